@@ -51,7 +51,7 @@ def measure(bench):
 
         rating = {"tenant_id": "acme", "feedback_source": "USER_RATING", "score": 1}
         sessions = [orjson.dumps(rating | {"session_id": each["session_id"]}) for each in outcomes[::SESSION_TRACES]]
-        yield _rate("placed signals", len(sessions), lambda: _run(connection, stages.signals, sessions))
+        yield _rate("indirect signals", len(sessions), lambda: _run(connection, stages.signals, sessions))
         assert site.sql("SELECT count(*) FROM placed_signals") == [{"count": len(sessions)}]
         send()
 

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, ImportString, SecretStr, field_validator, model_validator
 
-from scorestream_client.rules import Positive, Section, SpanOrOff
+from scorestream_client.rules import DurationOrOff, Positive, Section
 
 Upper = BeforeValidator(lambda text: text.upper() if isinstance(text, str) else text)
 Lower = BeforeValidator(lambda text: text.lower() if isinstance(text, str) else text)
@@ -86,7 +86,7 @@ class Kafka(Section):
     retention: Positive = timedelta(days=7)
     session_timeout: Positive = timedelta(seconds=10)
     compression: Annotated[Literal["none", "gzip", "snappy", "lz4", "zstd"], Lower] = "lz4"
-    keep_alive: SpanOrOff = None
+    keep_alive: DurationOrOff = None
     """The longest that a connection stays idle, for networks that drop idle ones without a word."""
 
     @model_validator(mode="before")
@@ -110,10 +110,10 @@ class Kafka(Section):
 
     @field_validator("keep_alive")
     @classmethod
-    def _seconds_to_an_hour(cls, span: timedelta | None) -> timedelta | None:
-        if span is not None and not timedelta(seconds=1) <= span <= timedelta(hours=1):
+    def _seconds_to_an_hour(cls, duration: timedelta | None) -> timedelta | None:
+        if duration is not None and not timedelta(seconds=1) <= duration <= timedelta(hours=1):
             raise ValueError('must be from "1s" to "1h", or "off"')
-        return span
+        return duration
 
     @model_validator(mode="after")
     def _check_security(self) -> Self:

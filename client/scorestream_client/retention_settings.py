@@ -5,22 +5,22 @@ from typing import Any
 
 from pydantic import Field, field_validator, model_validator
 
-from scorestream_client.rules import Section, SpanOrOff
+from scorestream_client.rules import DurationOrOff, Section
 from scorestream_schemas.fields import Id
 
 MOST_TENANTS = 1_000
 
 
 class Periods(Section):
-    payloads: SpanOrOff = None
-    traces: SpanOrOff = None
+    payloads: DurationOrOff = None
+    traces: DurationOrOff = None
 
     @field_validator("payloads", "traces", mode="before")
     @classmethod
     def _with_a_unit(cls, period: object) -> object:
         """Elsewhere a bare number counts seconds. Here, one that was meant as days would delete everything."""
         if isinstance(period, int | float) or (isinstance(period, str) and not period.strip()[-1:].isalpha()):
-            raise ValueError('must be a span with its unit, such as "30d", or "off"')
+            raise ValueError('must be a duration with its unit, such as "30d", or "off"')
         if isinstance(period, str) and period.strip().endswith("M"):
             raise ValueError('cannot count months, and "m" is minutes: give days, such as "180d"')
         return period

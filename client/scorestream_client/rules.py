@@ -13,36 +13,38 @@ _UNIT_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3_600, "d": 86_400, "w": 604
 _SPAN = re.compile(r"\s*(\d+(?:\.\d+)?)\s*(ms|s|m|h|d|w)?\s*", re.IGNORECASE)
 
 
-def read_span(value: object) -> timedelta:
-    """A span such as "90s", "10m", "12h" or "7d". A bare number counts seconds."""
+def read_duration(value: object) -> timedelta:
+    """A duration such as "90s", "10m", "12h" or "7d". A bare number counts seconds."""
     if isinstance(value, timedelta):
         return value
     found = _SPAN.fullmatch(str(value))
     if found is None:
-        raise ValueError('must be a span such as "90s", "10m", "12h" or "7d"')
+        raise ValueError('must be a duration such as "90s", "10m", "12h" or "7d"')
     seconds = float(found[1]) * _UNIT_SECONDS[(found[2] or "s").lower()]
     if seconds > limits.WINDOW_SECONDS:
         raise ValueError("must be at most 3650d")
     return timedelta(seconds=seconds)
 
 
-def write_span(span: timedelta | None) -> str:
-    if span is None:
+def write_duration(duration: timedelta | None) -> str:
+    if duration is None:
         return "off"
-    seconds = span.total_seconds()
+    seconds = duration.total_seconds()
     for unit in "dhms":
         if seconds >= _UNIT_SECONDS[unit] and seconds % _UNIT_SECONDS[unit] == 0:
             return f"{seconds // _UNIT_SECONDS[unit]:.0f}{unit}"
     return f"{seconds:f}s"
 
 
-def _span_or_off(value: object) -> timedelta | None:
-    return None if value is None or str(value).lower() == "off" else read_span(value)
+def _duration_or_off(value: object) -> timedelta | None:
+    return None if value is None or str(value).lower() == "off" else read_duration(value)
 
 
-Span = Annotated[timedelta, BeforeValidator(read_span), PlainSerializer(write_span, when_used="json")]
-Positive = Annotated[Span, Field(gt=timedelta(0))]
-SpanOrOff = Annotated[timedelta | None, BeforeValidator(_span_or_off), PlainSerializer(write_span, when_used="json")]
+Duration = Annotated[timedelta, BeforeValidator(read_duration), PlainSerializer(write_duration, when_used="json")]
+Positive = Annotated[Duration, Field(gt=timedelta(0))]
+DurationOrOff = Annotated[
+    timedelta | None, BeforeValidator(_duration_or_off), PlainSerializer(write_duration, when_used="json")
+]
 
 
 class Section(BaseModel):
@@ -56,9 +58,9 @@ class Weights(Section):
 
 
 class Scoring(Section):
-    half_life: SpanOrOff = timedelta(days=7)
+    half_life: DurationOrOff = timedelta(days=7)
     weights: Weights = Weights()
-    infer_retries: SpanOrOff = None
+    infer_retries: DurationOrOff = None
 
     @field_validator("half_life")
     @classmethod

@@ -15,7 +15,7 @@ from scorestream_client.errors import SettingsError, describe
 from scorestream_client.kafka_settings import KAFKA_VARIABLES, Kafka
 from scorestream_client.retention_settings import Retention
 from scorestream_client.review_settings import Review
-from scorestream_client.rules import Metric, Positive, Rubric, Rules, Scoring, Section, Span
+from scorestream_client.rules import Duration, Metric, Positive, Rubric, Rules, Scoring, Section
 from scorestream_schemas.fields import Id, Number
 
 # Each variable also has a form ending in _FILE, which names a file that holds the value.
@@ -28,7 +28,7 @@ _OF_AN_ALERT = re.compile(r"(SCORESTREAM_ALERTS?_(?:.*_)?(?:WEBHOOK|SECRET))(?:_
 
 
 class Rewards(Section):
-    window: Span = timedelta(minutes=10)
+    window: Duration = timedelta(minutes=10)
     default: Annotated[Number, Field(ge=-1, le=1)] | None = None
 
 
@@ -37,12 +37,12 @@ class Evaluations(Section):
     max_attempts: Annotated[int, Field(ge=1)] = 3
     timeout: Positive = timedelta(seconds=30)
     retry_running: Positive = timedelta(seconds=60)
-    retry_failed: Span = timedelta(minutes=5)
+    retry_failed: Duration = timedelta(minutes=5)
     concurrency: Annotated[int, Field(ge=1, le=1_024)] = 64
 
 
 class Spans(Section):
-    settle: Span = timedelta(seconds=2)
+    settle: Duration = timedelta(seconds=2)
     give_up: Positive = timedelta(minutes=5)
     keep: Positive = timedelta(days=7)
 

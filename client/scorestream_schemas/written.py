@@ -40,7 +40,7 @@ class FeedbackRecord(TraceMessage):
     retracted: Flag = False
     value: Value | None = Field(None, description="As sent, where the score was read from one.")
     scale: Scale | None = None
-    signal_id: Id | None = Field(None, description="The id that a vote or a placed signal was sent with.")
+    signal_id: Id | None = Field(None, description="The id that a vote or an indirect signal was sent with.")
     origin_urn: Id | None = Field(None, description="The other trace whose outcome caused this record.")
     arrived_at: Time | None = Field(None, description="When the event behind it reached Kafka.")
     kind: str | None = Field(None, description="What made it: signal, vote, placed, outcome, other_trace, evaluation.")

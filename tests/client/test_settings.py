@@ -61,7 +61,7 @@ def test_rules_survive_being_stored(load):
         ("[scoring]\nhalflife = 1", "scoring.halflife: is not a known key"),
         ("[scorring]", "scorring: is not a known key"),
         ('[scoring]\nhalf_life = "59m"', "scoring.half_life: must be at least"),
-        ('[scoring]\nhalf_life = "a week"', "scoring.half_life: must be a span"),
+        ('[scoring]\nhalf_life = "a week"', "scoring.half_life: must be a duration"),
         ("[scoring]\nweights = { correctness = -1 }", "scoring.weights.correctness"),
         ("[rewards]\ndefault = nan", "rewards.default"),
         ("[metrics.m]\nscale = [5, 1]", "metrics.m.scale"),

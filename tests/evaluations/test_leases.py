@@ -124,7 +124,7 @@ def test_racing_claims_share_nothing_and_a_reward_waits_for_the_sink_without_bei
     # Inside this transaction the results are done, and their records cannot have reached the sink.
     with database(settings) as connection, transactions.shared(connection) as transaction:
         eventually(lambda: pending.take_turn(connection))
-        reports = [leases.Report(claim, Verdict(ResultStatus.DONE, 0.0), [], []) for claim in claims]
+        reports = [leases.Completion(claim, Verdict(ResultStatus.DONE, 0.0), [], []) for claim in claims]
         assert len(leases.save(transaction, reports, evaluations)) == 600
         pending.release_woken(connection)
         assert freezing.more_due(connection, transaction.now)

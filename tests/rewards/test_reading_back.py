@@ -4,16 +4,16 @@ import pytest
 
 from scorestream.postgres.connection import connect
 from scorestream.rewards.closer import RewardCloser
-from scorestream.runtime.bells import Bells
 from scorestream.runtime.health import Health
 from scorestream.runtime.topic_ids import topic_ids
+from scorestream.runtime.wakeups import Wakeups
 from scorestream_client.kafka.topics import Topic
 
 
 @pytest.mark.parametrize("published_before_the_look", [False, True])
 def test_what_another_worker_stores_during_the_look_is_not_read_back(make_site, published_before_the_look):
     site = make_site()
-    closer = RewardCloser(site.settings, Health(), Bells(), lambda *_: [])
+    closer = RewardCloser(site.settings, Health(), Wakeups(), lambda *_: [])
     ids, partitions = topic_ids(site.cluster, [Topic.REWARDS]), site.cluster.partitions([Topic.REWARDS])
     read_from = []
     closer._published = lambda starts, _: read_from.append(starts) or iter(())

@@ -10,9 +10,9 @@ from aiokafka.consumer.fetcher import Fetcher
 from aiokafka.consumer.subscription_state import SubscriptionState
 
 from scorestream.runtime.batches import Incoming
-from scorestream.runtime.bells import Bells
 from scorestream.runtime.health import Health
 from scorestream.runtime.seam import feed, pace
+from scorestream.runtime.wakeups import Wakeups
 from scorestream_client.kafka.topics import Topic
 from scorestream_client.settings import Settings
 
@@ -56,7 +56,7 @@ def clock(monkeypatch):
 def test_a_broker_that_missed_a_round_for_a_fetch_of_records_is_free_for_the_next(clock):
     async def fetch():
         brokers = Brokers()
-        pacing = pace.Pace(brokers.fetcher, RECORDS, Bells(), lambda: False)
+        pacing = pace.Pace(brokers.fetcher, RECORDS, Wakeups(), lambda: False)
         assert brokers.asked() == {NEAR: BOTH, FAR: BOTH}
         for _ in range(2):
             assert brokers.asked() == {}
@@ -75,7 +75,7 @@ def test_a_broker_that_missed_a_round_for_a_fetch_of_records_is_free_for_the_nex
 def test_a_partition_that_has_more_waits_for_no_round(clock):
     async def fetch():
         brokers = Brokers()
-        pace.Pace(brokers.fetcher, RECORDS, Bells(), lambda: False)
+        pace.Pace(brokers.fetcher, RECORDS, Wakeups(), lambda: False)
         assert (brokers.asked(), brokers.asked()) == ({NEAR: BOTH, FAR: BOTH}, {})
         brokers.assignment.state_value(TopicPartition(SIGNALS, FAR)).lso = 5
         assert brokers.asked() == {NEAR: BOTH, FAR: BOTH}
@@ -89,7 +89,7 @@ def test_a_backlog_that_went_to_other_workers_does_not_hold_the_sink(monkeypatch
     async def rebalance():
         brokers = Brokers()
         consumer = MagicMock(_fetcher=brokers.fetcher, _subscription=brokers.state, committed=AsyncMock(return_value=0))
-        feeding = feed.Feed(consumer, Settings(), Health(), Bells())
+        feeding = feed.Feed(consumer, Settings(), Health(), Wakeups())
         signals, records = feeding._queues[Topic.SIGNALS], feeding._queues[Topic.RECORDS]
         await feeding._start_from_commits(brokers.assignment)
         signals.messages, signals.count = {NEAR: [MagicMock(Incoming)]}, signals.capacity

@@ -21,9 +21,9 @@ from faust.transport.drivers import aiokafka as driver
 from scorestream.logs import _OnceAMinute
 from scorestream.postgres.connection import Conflict, Connection
 from scorestream.runtime import health
-from scorestream.runtime.bells import Bells
 from scorestream.runtime.health import Health
 from scorestream.runtime.seam import engine, lenient, resets, runs
+from scorestream.runtime.wakeups import Wakeups
 from scorestream_client.settings import Settings
 
 OVERRIDDEN = {
@@ -113,7 +113,7 @@ def test_aiokafka_still_notes_where_a_fetched_partition_ends_and_keeps_fetches_i
 
 def test_faust_still_builds_our_consumer_and_tells_it_of_rebalances():
     async def build():
-        app = engine.App(Settings(kafka={"bootstrap_servers": "127.0.0.1:1"}), Health(), Bells(), {})
+        app = engine.App(Settings(kafka={"bootstrap_servers": "127.0.0.1:1"}), Health(), Wakeups(), {})
         assert type(app.consumer) is engine._Consumer
         assert type(app.consumer._thread) is engine._Thread
         assert list(app.boot_strategy.server()) == [app.consumer, app.agents, app.topics]

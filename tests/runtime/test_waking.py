@@ -1,4 +1,4 @@
-"""Bells carry a reward from loop to loop, and rounds of fetching follow the traffic."""
+"""Wakeups carry a reward from loop to loop, and rounds of fetching follow the traffic."""
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,12 +14,12 @@ RATES = st.floats(0, 1e6)
 
 @given(RATES, RATES)
 def test_rounds_are_further_apart_under_more_traffic_but_within_bounds(one, other):
-    slow, fast = (round_seconds(rate, in_a_hurry=False) for rate in sorted((one, other)))
+    slow, fast = (round_seconds(rate, trainer_waits=False) for rate in sorted((one, other)))
     assert 0.03 <= slow <= fast <= 0.12
-    assert 0 < round_seconds(max(one, other), in_a_hurry=True) <= 0.03
+    assert 0 < round_seconds(max(one, other), trainer_waits=True) <= 0.03
 
 
-def test_rewards_and_heavy_events_need_no_timer_and_a_hurry_keeps_the_barrier(make_site):
+def test_rewards_and_heavy_events_need_no_timer_and_a_waiting_trainer_keeps_the_barrier(make_site):
     site = make_site(f'[evaluations]\nmodules = ["{instant_judge.__name__}"]\nretry_running = "1h"')
     worker = site.start("worker", module="tests.support.unpolled_worker")
     eventually(lambda: "Working on" in worker.log, what="the worker's partitions")

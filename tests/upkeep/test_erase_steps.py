@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from scorestream.postgres.database import database
-from scorestream.review.queues import Reviewer, note_draw
+from scorestream.review.queues import Reviewer, note_assignment
 from scorestream.upkeep import erase as erasing
 from scorestream.upkeep.erase import erase, erase_actor, erase_trace
 from scorestream.upkeep.erase_tenant import TABLES
@@ -44,7 +44,7 @@ def publish_every_kind(site, tenant, ann="ann"):
     )
     site.send("spans", protobuf(of_tenant(tenant, run(TRACE, root={"user.id": ann}))))
     with database(site.settings) as connection:
-        note_draw(connection, Reviewer(tenant, ann, ("stars",)), "second", "random", "labelled")
+        note_assignment(connection, Reviewer(tenant, ann, ("stars",)), "second", "random", "labelled")
 
 
 def rows_of(site, tenant):

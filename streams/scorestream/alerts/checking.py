@@ -18,7 +18,7 @@ from scorestream.reports.why.sums import Sums
 from scorestream.runtime.health import Health
 from scorestream_client.alert_settings import DROP_BASELINE, Alert
 from scorestream_client.errors import Unavailable
-from scorestream_client.rules import write_span
+from scorestream_client.rules import write_duration
 from scorestream_client.settings import Settings
 
 log = logging.getLogger("scorestream")
@@ -84,7 +84,7 @@ class Checker:
                 return
             figure = find_figure(connection, alert.tenant, alert.figure)
             moves = self._move_states(connection, name, figure, now)
-            found = {"figure": alert.figure, "window": write_span(alert.window), "is_known": figure is not None}
+            found = {"figure": alert.figure, "window": write_duration(alert.window), "is_known": figure is not None}
             connection.execute(_SQL["end_turn"], about | found)
         for (tenant_id, agent), state in moves.items():
             log.info("The alert %s is %s for agent %r of tenant %r", name, state, agent, tenant_id)

@@ -6,7 +6,7 @@ from scorestream.alerts.messages import condition
 from scorestream.postgres.connection import Connection, Row
 from scorestream.postgres.statements import statements
 from scorestream_client.alert_settings import Alert
-from scorestream_client.rules import write_span
+from scorestream_client.rules import write_duration
 
 _SQL = statements(__file__)
 
@@ -33,7 +33,7 @@ def _never_checked(name: str, alert: Alert) -> Row:
         "traces": 0,
         "condition": condition(alert),
         "figure": alert.figure,
-        "window": write_span(alert.window),
+        "window": write_duration(alert.window),
         "undelivered": 0,
         "problem": _UNCHECKED,
     }

@@ -12,7 +12,7 @@ import orjson
 from scorestream.alerts.states import Reading
 from scorestream.reports.why.wording import apart
 from scorestream_client.alert_settings import Alert, signing_key
-from scorestream_client.rules import write_span
+from scorestream_client.rules import write_duration
 
 Message = dict[str, Any]
 
@@ -26,7 +26,7 @@ def condition(alert: Alert) -> str:
         limit = f"more than {alert.drop:g} worse than the week before"
     else:
         limit = f"below {alert.below:g}" if alert.below is not None else f"above {alert.above:g}"
-    return f"{alert.figure} {limit}, in the last {write_span(alert.window)}"
+    return f"{alert.figure} {limit}, in the last {write_duration(alert.window)}"
 
 
 def message(

@@ -20,7 +20,7 @@ Typed = dict[str, Any]
 
 _FIELDS = ("agent", "variant", "task_type", "model", "environment", "policy_version", "status", "pattern_id")
 _OPTIONS: dict[str, tuple[Any, str]] = {
-    "since": (str | None, "From this time: a date, a span ago such as 24h, today or yesterday. No zone means UTC."),
+    "since": (str | None, "From this time: a date, a duration ago such as 24h, today or yesterday. No zone means UTC."),
     "until": (str | None, "Before this time."),
     **{name: (str | None, f"Only this {name}.") for name in (*_FIELDS, "group_id", "session_id", "actor_urn")},
     "tag": (list[str] | None, "Only this KEY:VALUE. Repeat it for several."),

@@ -9,14 +9,14 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, Task, TextColumn, TimeElapsedColumn, TimeRemainingColumn
 
 from scorestream.cli.output import err
-from scorestream.postgres.steps import Report
+from scorestream.postgres.steps import OnProgress
 
 _LINE_SECONDS = 10
 _COUNT = "{task.completed:,.0f} of {task.total:,.0f}"
 
 
 @contextmanager
-def progress(console: Console = err, line_seconds: float = _LINE_SECONDS) -> Iterator[Report]:
+def progress(console: Console = err, line_seconds: float = _LINE_SECONDS) -> Iterator[OnProgress]:
     """Nothing is shown until the first report. The estimate starts afresh with each new activity."""
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TextColumn(_COUNT), TimeElapsedColumn()
     bar = Progress(*columns, TimeRemainingColumn(), console=console, transient=True, disable=not console.is_terminal)

@@ -6,7 +6,7 @@ from datetime import timedelta
 from scorestream.cli.output import printable
 from scorestream.upkeep.retention.counting import Expiring
 from scorestream_client.retention_settings import Periods, Retention
-from scorestream_client.rules import write_span
+from scorestream_client.rules import write_duration
 
 _TENANTS_SHOWN = 20
 _TEXTS = {
@@ -28,7 +28,7 @@ def periods_text(retention: Retention) -> str:
 
 def _period(period: timedelta | None) -> str:
     """Minutes are spelled out, since "6m" may have been meant as months."""
-    text = write_span(period)
+    text = write_duration(period)
     return _counted(int(text[:-1]), "minute") if text.endswith("m") else text
 
 

@@ -19,7 +19,7 @@ from scorestream.evaluations.returns import Aggregator
 from scorestream.evaluations.selectors import Combinations, Selector
 from scorestream_client.errors import InvalidEvent, describe
 from scorestream_client.json_bytes import canonical, digest
-from scorestream_client.rules import read_span
+from scorestream_client.rules import read_duration
 from scorestream_schemas import ExecutionOutcome, FeedbackResult, limits
 
 
@@ -45,7 +45,7 @@ class Feedback:
         when: Limits it to the traces whose `agent`, `task_type`, `tenant_id` and `environment` are as given, each as a
             value or a list. Other traces are owed no result.
         max_attempts: How many attempts may fail. Default: `[evaluations] max_attempts`.
-        retry_failed: The wait before the first retry: seconds, a timedelta, or a span such as "2s". Default:
+        retry_failed: The wait before the first retry: seconds, a timedelta, or a duration such as "2s". Default:
             `[evaluations] retry_failed`.
         isolate: Workers make each call on the main thread of another process, which they kill at the time-out.
 
@@ -162,7 +162,7 @@ class Feedback:
 
     def _retry_span(self, given: object) -> timedelta:
         try:
-            return read_span(given.total_seconds() if isinstance(given, timedelta) else given)
+            return read_duration(given.total_seconds() if isinstance(given, timedelta) else given)
         except ValueError as error:
             raise self._invalid(f"retry_failed {error}") from None
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from scorestream.postgres.connection import Connection, Refused
 from scorestream.postgres.statements import statements
-from scorestream.postgres.steps import Report, unreported
+from scorestream.postgres.steps import OnProgress, unreported
 from scorestream_client.errors import ScorestreamError
 
 _SQL = statements(__file__)
@@ -25,7 +25,7 @@ def require_schema(connection: Connection) -> None:
         raise Refused("The database is in an earlier format: run `scorestream init`.")
 
 
-def migrate(connection: Connection, report: Report = unreported) -> list[str]:
+def migrate(connection: Connection, report: OnProgress = unreported) -> list[str]:
     """Apply what is missing, and return the files' names. Call it in a transaction."""
     if connection.value(_SQL["encoding"]) != "UTF8":
         raise ScorestreamError("The database's encoding must be UTF8: create one with that, and point to it.")

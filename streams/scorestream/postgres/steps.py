@@ -13,12 +13,12 @@ STEP_SECONDS = 0.2
 _FIRST_SIZE, _LARGEST_SIZE = 100, 2_000
 _LOST_A_RACE = (errors.UniqueViolation, errors.DeadlockDetected, errors.LockNotAvailable, errors.SerializationFailure)
 
-Report = Callable[[str, int, int], None]
+OnProgress = Callable[[str, int, int], None]
 """Is called with what is being done, how much of that is done, and the total."""
 
 
 def unreported(activity: str, done: int, total: int) -> None:
-    """The Report of a caller that shows no progress."""
+    """The OnProgress of a caller that shows no progress."""
 
 
 def in_steps(step: Callable[[int], bool], least: int = 1, between: Callable[[], None] = lambda: None) -> None:

@@ -16,7 +16,7 @@ from scorestream.scores.store.traces import kept_records, summaries
 from scorestream.scores.store.transactions import Transaction, current
 from scorestream.scores.tally import Tally
 from scorestream_client.errors import ScorestreamError
-from scorestream_client.rules import write_span
+from scorestream_client.rules import write_duration
 
 _SQL = statements(__file__)
 
@@ -71,7 +71,7 @@ def explain_trace(connection: Connection, tenant_id: str, trace_urn: str, page: 
         own = own_results(connection, trace)
         expired = mark_expired(connection, trace, outcomes, lists) if transaction.horizons else {}
     found = scores[0] | {
-        "half_life": write_span(rules.scoring.half_life),
+        "half_life": write_duration(rules.scoring.half_life),
         "composite_terms": explain_composite(scores[0], rules),
         "rubric": rubric,
         **lists,

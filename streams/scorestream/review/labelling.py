@@ -11,7 +11,7 @@ from scorestream.postgres.statements import statements
 from scorestream.reports.labels import QUEUE_KEY, Origin
 from scorestream.reports.scales import metric_scales
 from scorestream.review.questions import Answer, Question, question_of
-from scorestream.review.queues import Reviewer, State, draws_of
+from scorestream.review.queues import Reviewer, State, assignments_of
 from scorestream.scores.metrics import folded, metric_rules
 from scorestream.scores.store.transactions import current
 from scorestream_client.errors import InvalidEvent, ScorestreamError
@@ -49,9 +49,9 @@ def _votes(connection: Connection, reviewer: Reviewer, trace_urn: str) -> list[R
     return connection.dicts(_SQL["votes"], who | {"urn": trace_urn, "key": QUEUE_KEY})
 
 
-def _origin(draws: Mapping[Origin, State], votes: list[Row]) -> Origin:
+def _origin(assignments: Mapping[Origin, State], votes: list[Row]) -> Origin:
     """A trace that the random queue has given stays in the sample, however its label is reached again."""
-    known = {*draws, *(vote["origin"] for vote in votes)}
+    known = {*assignments, *(vote["origin"] for vote in votes)}
     return "random" if "random" in known else "disagree" if "disagree" in known else "chosen"
 
 
@@ -59,9 +59,10 @@ def trace_to_review(connection: Connection, reviewer: Reviewer, trace_urn: str) 
     """Its `judges` are None until the reviewer has given a label. Raises UnknownTrace."""
     trace, votes = _trace(connection, reviewer, trace_urn), _votes(connection, reviewer, trace_urn)
     outcome, scores = trace.pop("body") or {}, orjson.loads(trace.pop("metrics") or "{}")
-    draws, standing = draws_of(connection, reviewer, trace_urn), [vote for vote in votes if vote["score"] is not None]
+    assignments = assignments_of(connection, reviewer, trace_urn)
+    standing = [vote for vote in votes if vote["score"] is not None]
     judges = None
-    if standing or "labelled" in draws.values():
+    if standing or "labelled" in assignments.values():
         asked = set(map(folded, reviewer.metrics))
         others = [name for name, score in scores.items() if score is not None and folded(name) not in asked]
         judges = [
@@ -75,7 +76,7 @@ def trace_to_review(connection: Connection, reviewer: Reviewer, trace_urn: str) 
         ]
     return trace | {
         **{name: outcome.get(name) for name in _SHOWN},
-        "queue": _origin(draws, votes),
+        "queue": _origin(assignments, votes),
         "labels": {vote["metric"]: vote["value"] for vote in standing if vote["value"] is not None},
         "comment": next((vote["comment"] for vote in standing if vote["comment"]), None),
         "judges": judges,
@@ -93,7 +94,7 @@ class Votes(NamedTuple):
     messages: list[Outgoing]
     origin: Origin
     state: State
-    """What to note of the draw, once Kafka has the messages."""
+    """What to note of the assignment, once Kafka has the messages."""
 
 
 def votes_for(
@@ -110,7 +111,7 @@ def votes_for(
     if not answers or not questions.keys() >= set(map(folded, answers)):
         raise InvalidEvent(f"Give labels for the metrics that [review] lists: {', '.join(reviewer.metrics)}.")
     _trace(connection, reviewer, trace_urn)
-    origin = _origin(draws_of(connection, reviewer, trace_urn), _votes(connection, reviewer, trace_urn))
+    origin = _origin(assignments_of(connection, reviewer, trace_urn), _votes(connection, reviewer, trace_urn))
     vote = {
         "tenant_id": reviewer.tenant_id,
         "trace_urn": trace_urn,

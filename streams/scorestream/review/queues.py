@@ -1,7 +1,7 @@
-"""The two queues. A draw is the note that a queue gave a trace to a reviewer.
+"""The two queues. An assignment is the note that a queue gave a trace to a reviewer.
 
-Draws keep two reviewers off one trace, bridge the time that a label spends in Kafka, and tell a label's queue, which
-the reviewer therefore cannot claim.
+Assignments keep two reviewers off one trace, bridge the time that a label spends in Kafka, and tell a label's queue,
+which the reviewer therefore cannot claim.
 """
 
 from collections.abc import Sequence
@@ -35,7 +35,7 @@ class Reviewer(NamedTuple):
     """The metrics of `[review]`."""
 
 
-def draw(connection: Connection, reviewer: Reviewer, queue: Queue, filters: Filters) -> str | None:
+def assign(connection: Connection, reviewer: Reviewer, queue: Queue, filters: Filters) -> str | None:
     """The URN of the reviewer's next trace, or None where the queue has no more."""
     most = _FIRST_LOOK
     asked = {"metrics": list(reviewer.metrics), "key": QUEUE_KEY, "queue": queue, "hold": _HOLD, "twice": _TWICE_ONE_IN}
@@ -43,7 +43,7 @@ def draw(connection: Connection, reviewer: Reviewer, queue: Queue, filters: Filt
         urns = _in_order(connection, reviewer, queue, filters, most)
         urn: str | None = connection.value(_SQL["first_open"], _who(reviewer) | asked | {"urns": urns})
         if urn is not None:
-            note_draw(connection, reviewer, urn, queue, "shown")
+            note_assignment(connection, reviewer, urn, queue, "shown")
         if urn is not None or len(urns) < most:
             return urn
         most *= 5
@@ -68,17 +68,17 @@ def _who(reviewer: Reviewer) -> dict[str, object]:
     return {"tenant": reviewer.tenant_id, "reviewer": reviewer.name}
 
 
-def note_draw(connection: Connection, reviewer: Reviewer, trace_urn: str, origin: Origin, state: State) -> None:
+def note_assignment(connection: Connection, reviewer: Reviewer, trace_urn: str, origin: Origin, state: State) -> None:
     noted = {"urn": trace_urn, "queue": origin, "state": state, "keep": _KEEP}
     connection.execute(_SQL["note"], _who(reviewer) | noted)
 
 
-def draws_of(connection: Connection, reviewer: Reviewer, trace_urn: str) -> dict[Origin, State]:
-    return dict(connection.tuples(_SQL["draws"], _who(reviewer) | {"urn": trace_urn}))
+def assignments_of(connection: Connection, reviewer: Reviewer, trace_urn: str) -> dict[Origin, State]:
+    return dict(connection.tuples(_SQL["assignments"], _who(reviewer) | {"urn": trace_urn}))
 
 
 def skip(connection: Connection, reviewer: Reviewer, trace_urn: str) -> None:
     """The trace stays in the queue for the other reviewers."""
-    for origin, state in draws_of(connection, reviewer, trace_urn).items():
+    for origin, state in assignments_of(connection, reviewer, trace_urn).items():
         if state == "shown":
-            note_draw(connection, reviewer, trace_urn, origin, "skipped")
+            note_assignment(connection, reviewer, trace_urn, origin, "skipped")

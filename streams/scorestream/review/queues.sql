@@ -13,7 +13,7 @@ FROM (SELECT trace_urn, place, greatest($NAMES) - least($NAMES) AS gap
 WHERE gap > 1e-9 ORDER BY gap DESC, place LIMIT $MOST
 
 -- name: first_open
--- The first of these traces that is this reviewer's to label. A trace is taken by a label, or by a draw whose label
+-- The first of these traces that is this reviewer's to label. A trace is taken by a label, or by an assignment whose label
 -- may still come. For the random queue only its own count, or the sample would lack the traces of the other queue.
 -- Some traces of the random queue go to two reviewers, so that their agreement can be measured. One whose text has
 -- expired goes to nobody.
@@ -40,13 +40,13 @@ WHERE is_mine IS NOT TRUE
 ORDER BY c.place LIMIT 1
 
 -- name: note
--- Stores a draw, and deletes the others that have expired.
+-- Stores an assignment, and deletes the others that have expired.
 WITH expired AS (
     DELETE FROM scorestream.review_draws WHERE at < now() - %(keep)s AND trace <> hashtextextended(%(urn)s, 0))
 INSERT INTO scorestream.review_draws
 VALUES (hashtextextended(%(urn)s, 0), %(tenant)s, hashtextextended(%(reviewer)s, 0), %(queue)s, %(state)s, now())
 ON CONFLICT (trace, tenant_id, reviewer, queue) DO UPDATE SET state = excluded.state, at = excluded.at
 
--- name: draws
+-- name: assignments
 SELECT queue, state FROM scorestream.review_draws
 WHERE trace = hashtextextended(%(urn)s, 0) AND tenant_id = %(tenant)s AND reviewer = hashtextextended(%(reviewer)s, 0)

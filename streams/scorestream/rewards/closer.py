@@ -14,9 +14,9 @@ from scorestream.postgres.connection import Connection, Link
 from scorestream.rewards import freezing, pending
 from scorestream.runtime import deferred, offsets, outbox
 from scorestream.runtime.barrier import POLL_SECONDS, Waiting, explained, inputs_taken, outputs_scored
-from scorestream.runtime.bells import Bells
 from scorestream.runtime.health import Health, Stopping
 from scorestream.runtime.topic_ids import losses, topic_ids
+from scorestream.runtime.wakeups import Wakeups
 from scorestream.scores.rubric import paid_silence
 from scorestream.scores.store import transactions
 from scorestream_client.decoding import decode
@@ -36,8 +36,8 @@ rewards back would take a new consumer."""
 
 
 class RewardCloser:
-    def __init__(self, settings: Settings, health: Health, bells: Bells, rescore: freezing.Rescore) -> None:
-        self._settings, self._health, self._bells, self._rescore = settings, health, bells, rescore
+    def __init__(self, settings: Settings, health: Health, wakeups: Wakeups, rescore: freezing.Rescore) -> None:
+        self._settings, self._health, self._wakeups, self._rescore = settings, health, wakeups, rescore
         self._link, self._cluster, self._publisher = Link(settings), Cluster(settings), Publisher(settings)
         self._publisher.connect()
         self._checked_version: int | None = None
@@ -46,7 +46,7 @@ class RewardCloser:
     def run(self) -> None:
         """Blocks until the worker stops."""
         while not self._health.stopping.is_set():
-            self._bells.await_progress(_IDLE_SECONDS)
+            self._wakeups.await_progress(_IDLE_SECONDS)
             self._health.keep_trying(_PART, self._close_due)
 
     def _close_due(self) -> None:
@@ -73,7 +73,7 @@ class RewardCloser:
                     self._publish(connection, ids, partitions)
 
     def _wait_out(self, waits: Iterator[Waiting]) -> None:
-        self._health.wait_out(_PART, explained(waits), POLL_SECONDS, self._bells.await_progress)
+        self._health.wait_out(_PART, explained(waits), POLL_SECONDS, self._wakeups.await_progress)
 
     def _release_woken(self, connection: Connection) -> bool:
         with transactions.shared(connection):
@@ -131,6 +131,6 @@ class RewardCloser:
 
     def _pause(self) -> None:
         self._health.beat(_PART)
-        self._bells.await_progress(POLL_SECONDS)
+        self._wakeups.await_progress(POLL_SECONDS)
         if self._health.stopping.is_set():
             raise Stopping

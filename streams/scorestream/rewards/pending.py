@@ -18,7 +18,7 @@ SWEEPS = Sweeps(_SQL["poll"])
 
 
 def open_windows(connection: Connection, opened: Sequence[Sequence[object]], moved: Sequence[Sequence[object]]) -> None:
-    """Add a pending reward for each opened window, and update the moved ones. The rows come from `Stored`."""
+    """Add a pending reward for each opened window, and update the moved ones. The rows come from `StoredOutcomes`."""
     if opened:
         connection.copy_in("pending_rewards", ("tenant_id", "trace_urn", "due_at"), opened)
     if moved:

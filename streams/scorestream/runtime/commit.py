@@ -12,9 +12,9 @@ from scorestream.postgres import locks
 from scorestream.postgres.connection import Conflict, Connection, Link
 from scorestream.runtime import offsets
 from scorestream.runtime.batches import Batch, Effects, Store
-from scorestream.runtime.bells import Bells
 from scorestream.runtime.health import Health
 from scorestream.runtime.topic_ids import TopicId, start_over
+from scorestream.runtime.wakeups import Wakeups
 from scorestream_client.errors import Unavailable
 from scorestream_client.kafka.cluster import Cluster
 from scorestream_client.kafka.topics import Topic
@@ -32,10 +32,10 @@ class Behind(Exception):
 class Committer:
     """One stage's thread, connection and producer."""
 
-    def __init__(self, cluster: Cluster, topic: Topic, store: Store, health: Health, bells: Bells) -> None:
+    def __init__(self, cluster: Cluster, topic: Topic, store: Store, health: Health, wakeups: Wakeups) -> None:
         settings = cluster.settings
         self._topic, self._name, self._store, self._health = topic, topic.named(settings), store, health
-        self._cluster, self._bells = cluster, bells
+        self._cluster, self._wakeups = cluster, wakeups
         self._link, self._publisher = Link(settings), Publisher(settings)
         self._publisher.connect()
         self._thread = ThreadPoolExecutor(1, thread_name_prefix=topic)
@@ -55,7 +55,7 @@ class Committer:
         counts = await asyncio.wrap_future(self._thread.submit(self._store_and_deliver, batch))
         await acknowledge()
         if batch.ends != batch.follows:
-            self._bells.note_progress()
+            self._wakeups.note_progress()
         monitoring.MESSAGES.labels(self._topic).inc(sum(map(len, batch.by_partition.values())))
         for count in counts:
             count()
@@ -99,10 +99,10 @@ class Committer:
                 offsets.note_rewind(connection)
                 raise
         if effects.awaited:
-            self._bells.hurry()
+            self._wakeups.note_waiting_trainer()
         if batch.by_partition and self._topic is Topic.OUTCOMES:
-            self._bells.evaluations.set()
-        self._bells.ring_for(connection)
+            self._wakeups.evaluations.set()
+        self._wakeups.wake_for(connection)
         effects.write_dead_letters(batch, self._name)
         return effects
 

@@ -6,8 +6,8 @@ from scorestream.kafka.publisher import Publisher
 from scorestream.postgres import locks
 from scorestream.postgres.connection import Link
 from scorestream.runtime import outbox
-from scorestream.runtime.bells import Bells
 from scorestream.runtime.health import Health
+from scorestream.runtime.wakeups import Wakeups
 from scorestream_client.settings import Settings
 
 _IDLE_SECONDS = 0.5
@@ -15,20 +15,20 @@ _LOOK_SECONDS = 5
 
 
 class Courier:
-    def __init__(self, settings: Settings, health: Health, bells: Bells) -> None:
+    def __init__(self, settings: Settings, health: Health, wakeups: Wakeups) -> None:
         self._health, self._link, self._publisher = health, Link(settings), Publisher(settings)
         self._publisher.connect()
-        self._bells = bells
+        self._wakeups = wakeups
         self._looked_at = time.monotonic()
 
     def run(self) -> None:
         """Blocks until the worker stops."""
         while not self._health.stopping.is_set():
-            self._bells.outbox.clear()
+            self._wakeups.outbox.clear()
             if self._health.keep_trying("outbox", self._send_some):
-                self._bells.note_progress()
+                self._wakeups.note_progress()
             else:
-                self._bells.outbox.wait(_IDLE_SECONDS)
+                self._wakeups.outbox.wait(_IDLE_SECONDS)
 
     def _send_some(self) -> bool:
         with self._link.use() as connection:

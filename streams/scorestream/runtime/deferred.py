@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from scorestream.postgres.connection import Connection
 from scorestream.postgres.statements import statements
-from scorestream.runtime.bells import note_added
+from scorestream.runtime.wakeups import note_added
 from scorestream_client.kafka.topics import Topic
 
 _SQL = statements(__file__)

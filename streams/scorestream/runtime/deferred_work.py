@@ -7,8 +7,8 @@ from scorestream.postgres.connection import Connection, Link
 from scorestream.runtime import deferred, outbox
 from scorestream.runtime.barrier import POLL_SECONDS, explained, outputs_scored
 from scorestream.runtime.batches import Effects
-from scorestream.runtime.bells import Bells
 from scorestream.runtime.health import Health
+from scorestream.runtime.wakeups import Wakeups
 from scorestream_client.kafka.cluster import Cluster
 from scorestream_client.kafka.topics import Topic
 
@@ -23,17 +23,17 @@ _TURN_SECONDS = 0.5
 
 
 class DeferredWork:
-    def __init__(self, cluster: Cluster, health: Health, prepare: Mapping[Topic, Prepare], bells: Bells) -> None:
-        self._cluster, self._health, self._prepare, self._bells = cluster, health, prepare, bells
+    def __init__(self, cluster: Cluster, health: Health, prepare: Mapping[Topic, Prepare], wakeups: Wakeups) -> None:
+        self._cluster, self._health, self._prepare, self._wakeups = cluster, health, prepare, wakeups
         self._link = Link(cluster.settings)
         self._turn, self._taken, self._at_once = ("", ""), list[int](), 0
 
     def run(self) -> None:
         """Blocks until the worker stops."""
         while not self._health.stopping.is_set():
-            self._bells.deferred.clear()
+            self._wakeups.deferred.clear()
             if not self._health.keep_trying(_PART, self._store_some):
-                self._bells.deferred.wait(_IDLE_SECONDS)
+                self._wakeups.deferred.wait(_IDLE_SECONDS)
 
     def _store_some(self) -> bool:
         with self._link.use() as connection:
@@ -51,10 +51,10 @@ class DeferredWork:
                 effects = store(deferred.remove(connection, ids))
                 outbox.post(connection, effects.messages)  # No replay would write them again.
         self._taken, self._at_once = self._taken[len(ids) :], len(ids)
-        self._bells.ring_for(connection)
-        self._bells.evaluations.set()
+        self._wakeups.wake_for(connection)
+        self._wakeups.evaluations.set()
         if effects.awaited:
-            self._bells.hurry()
+            self._wakeups.note_waiting_trainer()
         for count in effects.after_delivery:
             count()
         return True

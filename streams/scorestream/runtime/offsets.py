@@ -11,7 +11,7 @@ from scorestream_client.kafka.topics import Partition
 _SQL = statements(__file__)
 
 
-class Stored(NamedTuple):
+class StoredOffset(NamedTuple):
     next_offset: int
     topic_id: str | None
     """None where 0.1 stored the offset."""
@@ -26,12 +26,12 @@ class OfAnotherTopic(Exception):
     """A stored offset does not have the topic's id."""
 
 
-def stored_offsets(connection: Connection) -> dict[Partition, Stored]:
-    return {Partition(topic, number): Stored(*rest) for topic, number, *rest in connection.tuples(_SQL["all"])}
+def stored_offsets(connection: Connection) -> dict[Partition, StoredOffset]:
+    return {Partition(topic, number): StoredOffset(*rest) for topic, number, *rest in connection.tuples(_SQL["all"])}
 
 
 def stored_through(
-    stored: Mapping[Partition, Stored], topic_ids: Mapping[str, str], expected: Mapping[Partition, int]
+    stored: Mapping[Partition, StoredOffset], topic_ids: Mapping[str, str], expected: Mapping[Partition, int]
 ) -> dict[Partition, int]:
     """The offsets that belong to the topics with these ids. A partition that is left out is stored up to 0."""
     return {

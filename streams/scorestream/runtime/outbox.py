@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from scorestream.postgres.connection import Connection
 from scorestream.postgres.floors import Floor
 from scorestream.postgres.statements import statements
-from scorestream.runtime.bells import note_added
+from scorestream.runtime.wakeups import note_added
 from scorestream_client.kafka.topics import Outgoing, Topic
 
 _FLOOR = Floor("outbox")

@@ -11,7 +11,7 @@ from scorestream import monitoring
 from scorestream.postgres import locks
 from scorestream.postgres.connection import Connection
 from scorestream.runtime import offsets
-from scorestream.runtime.offsets import Stored
+from scorestream.runtime.offsets import StoredOffset
 from scorestream_client.errors import Unavailable
 from scorestream_client.kafka.cluster import Cluster
 from scorestream_client.kafka.topics import CONSUMED, Partition, Topic, worker_group
@@ -53,7 +53,7 @@ class TopicId:
         return self._id
 
 
-def losses(stored: Mapping[Partition, Stored], ids: Mapping[str, str]) -> dict[str, str]:
+def losses(stored: Mapping[Partition, StoredOffset], ids: Mapping[str, str]) -> dict[str, str]:
     """For each of these topics that was created again since its offsets were stored, what cannot be recovered."""
     said = {}
     for name, topic_id in ids.items():

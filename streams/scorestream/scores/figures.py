@@ -7,7 +7,7 @@ from typing import NamedTuple
 import orjson
 
 from scorestream.scores.formula import composite_of
-from scorestream.scores.kept import Kept, dump_kept, with_kept
+from scorestream.scores.kept import KeptRecord, dump_kept, with_kept
 from scorestream.scores.metrics import dimension_of
 from scorestream.scores.own_records import Summary
 from scorestream.scores.records import Trace
@@ -133,7 +133,7 @@ def score_trace(
     rules: Rules,
     revision: int,
     facts: Facts | None = None,
-    kept: list[Kept] | None = None,
+    kept: list[KeptRecord] | None = None,
 ) -> TraceRow:
     """A trace under a rubric needs its `facts`."""
     scoring = rules.scoring

@@ -11,7 +11,7 @@ from scorestream_client.rules import Section
 TOO_OLD = "timestamp: is older than the traces' horizon, so the event has expired under [retention]"
 """The reason in the dead letter of such an event."""
 
-Kept = Literal["payloads", "traces"]
+RetentionKind = Literal["payloads", "traces"]
 
 
 class Horizon(NamedTuple):
@@ -57,7 +57,7 @@ class Horizons(Section):
     def strips(self, tenant_id: str, time: datetime, arrived_at: datetime | None = None) -> bool:
         return self.of(tenant_id).payloads.has_passed(time, arrived_at)
 
-    def latest(self, kept: Kept, tenant_id: str | None = None) -> datetime | None:
+    def latest(self, kept: RetentionKind, tenant_id: str | None = None) -> datetime | None:
         """A tenant's horizon, or the latest of any tenant. None means that nothing has been pruned."""
         pairs = [self.of(tenant_id)] if tenant_id else [self.general, *self.tenants.values()]
         return max(filter(None, (getattr(pair, kept).at for pair in pairs)), default=None)

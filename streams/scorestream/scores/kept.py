@@ -19,11 +19,11 @@ _version = itemgetter(0)
 MOST_KEPT = 8
 """Each change to a trace reads and writes all its kept records."""
 
-Kept = tuple[str, float, str | None, str | None, str]
+KeptRecord = tuple[str, float, str | None, str | None, str]
 """(version, score, actor_urn, the signal's id, feedback_source). The other fields of the record follow from these."""
 
 
-def kept_form(record: Record) -> Kept | None:
+def kept_form(record: Record) -> KeptRecord | None:
     """None for a record that has more to it than a score, and for one that no signal made."""
     kind, source, score = record["kind"], record["feedback_source"], record["score"]
     if (
@@ -43,7 +43,7 @@ def kept_form(record: Record) -> Kept | None:
     return record["version"], score, record["actor_urn"], signal_id, source
 
 
-def kept_version_of(record: Record, kept: list[Kept]) -> Kept | None:
+def kept_version_of(record: Record, kept: list[KeptRecord]) -> KeptRecord | None:
     """The kept record that has this one's kind and id."""
     is_vote = record["kind"] == "vote"
     if record["kind"] == "signal" or (is_vote and record["metric"] is None):
@@ -55,19 +55,19 @@ def kept_version_of(record: Record, kept: list[Kept]) -> Kept | None:
     return None
 
 
-def without_actor(kept: list[Kept], actor_urn: str) -> list[Kept]:
+def without_actor(kept: list[KeptRecord], actor_urn: str) -> list[KeptRecord]:
     return [each for each in kept if each[2] != actor_urn]
 
 
-def load_kept(stored: bytes) -> list[Kept]:
+def load_kept(stored: bytes) -> list[KeptRecord]:
     return list(map(tuple, orjson.loads(stored)))
 
 
-def dump_kept(kept: list[Kept]) -> bytes:
+def dump_kept(kept: list[KeptRecord]) -> bytes:
     return encode(sorted(kept, key=_version))
 
 
-def with_kept(tally: Tally | None, kept: list[Kept], rules: Rules) -> Tally:
+def with_kept(tally: Tally | None, kept: list[KeptRecord], rules: Rules) -> Tally:
     """A new tally that also counts the kept records."""
     whole = tally.copy() if tally else Tally.empty(rules)
     for version, score, _, _, source in kept:

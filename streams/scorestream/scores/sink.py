@@ -10,7 +10,7 @@ from scorestream.scores.horizons import TOO_OLD
 from scorestream.scores.messages import check_record, is_outcome_notice, read_record, score_message
 from scorestream.scores.records import Record, trace_of
 from scorestream.scores.store.expired import unexpired_records
-from scorestream.scores.store.placed import current_records
+from scorestream.scores.store.indirect import current_records
 from scorestream.scores.store.records import store_records
 from scorestream.scores.store.tombstones import of_surviving_tenants, surviving_records
 from scorestream.scores.store.traces import Rewrite
@@ -24,7 +24,7 @@ _SENT = ("signal", "vote")
 def sink(transaction: Transaction, messages: list[Incoming], effects: Effects) -> list[Record]:
     """Returns the records that are new on a trace which already had a score, since those may be late for a reward."""
     records: list[Record] = []
-    placed: list[Record] = []
+    indirect: list[Record] = []
     notices: list[Record] = []
     last_key, horizons = None, transaction.horizons
     for message in messages:
@@ -39,15 +39,15 @@ def sink(transaction: Transaction, messages: list[Incoming], effects: Effects) -
             if horizons and record["kind"] in _SENT and horizons.refuses(record["tenant_id"], record["timestamp"]):
                 effects.refuse(message, InvalidEvent(TOO_OLD))  # `prune` may have overtaken its signal.
             else:
-                (placed if record["kind"] == "placed" else records).append(record)
+                (indirect if record["kind"] == "placed" else records).append(record)
         elif last_key is None or message.key != last_key:
             notices.append(read_record(value))
             last_key = message.key
 
     if horizons:
         records = unexpired_records(transaction, horizons, records)
-    notices, placed = of_surviving_tenants(transaction, notices), of_surviving_tenants(transaction, placed)
-    records = surviving_records(transaction, records) + current_records(transaction.connection, placed)
+    notices, indirect = of_surviving_tenants(transaction, notices), of_surviving_tenants(transaction, indirect)
+    records = surviving_records(transaction, records) + current_records(transaction.connection, indirect)
     read = notices + records
     touched = set(map(trace_of, read))
     if not touched:

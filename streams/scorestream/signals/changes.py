@@ -1,4 +1,4 @@
-"""The messages on `signals` that change a placed signal: a session's signal, or a foreign score."""
+"""The messages on `signals` that change an indirect signal: a session's signal, or a foreign score."""
 
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -28,12 +28,12 @@ class Change(NamedTuple):
 
 def session_change(signal: FeedbackSignal, record: Record) -> Change:
     """Within its session, the signal has the identity and the version that `record` would have within a trace."""
-    placed_id = digest(canonical(("session", signal.session_id, record["kind"], record["id"])))
+    indirect_id = digest(canonical(("session", signal.session_id, record["kind"], record["id"])))
     fields = {}
     if not signal.retracted:
         fields = signal.model_dump(exclude_none=True)
         fields |= {"timestamp": record["timestamp"], "arrived_at": record["arrived_at"]}
-    return Change(signal.tenant_id, placed_id, record["version"], _packed(fields))
+    return Change(signal.tenant_id, indirect_id, record["version"], _packed(fields))
 
 
 def foreign_change(score: ForeignScore, payload: bytes, arrived_at: datetime) -> Change:

@@ -1,4 +1,4 @@
-"""The spans stage: storing a batch of the topic `spans`, and publishing the feedback in it."""
+"""Storing a batch of the topic `spans`, and publishing the feedback in it."""
 
 from collections.abc import Iterator
 from functools import partial

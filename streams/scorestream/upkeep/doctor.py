@@ -9,9 +9,9 @@ from typing import Literal
 from confluent_kafka import TopicCollection
 from confluent_kafka.admin import AclOperation  # type: ignore[attr-defined]
 
+from scorestream.indirect.raw import undeclared_warnings, unreadable_warnings
 from scorestream.kafka.creation import SAFE_REPLICAS
 from scorestream.kafka.fitness import faults, risks
-from scorestream.placing.raw import undeclared_warnings, unreadable_warnings
 from scorestream.postgres.connection import Connection, connect, translated
 from scorestream.postgres.schema import require_schema
 from scorestream.postgres.statements import statements

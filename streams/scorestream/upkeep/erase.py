@@ -8,7 +8,7 @@ from itertools import islice
 
 from scorestream.postgres.connection import Connection
 from scorestream.postgres.statements import statements
-from scorestream.postgres.steps import STEP_SECONDS, Report, by_index, unreported
+from scorestream.postgres.steps import STEP_SECONDS, OnProgress, by_index, unreported
 from scorestream.scores.records import Trace
 from scorestream.scores.store import transactions
 from scorestream.scores.store.forgetting import Forgetting
@@ -55,19 +55,19 @@ def erase_actor(connection: Connection, actor_urn: str, tenant_id: str | None) -
     return erase(connection, [Asked("actor", actor_urn, tenant_id)]).erasure
 
 
-def erase(connection: Connection, asked: Iterable[Asked], report: Report = unreported) -> Erased:
+def erase(connection: Connection, asked: Iterable[Asked], report: OnProgress = unreported) -> Erased:
     """Raises ScorestreamError, before it erases anything, where several tenants have a trace and none is named."""
     located = _with_tenants(connection, list(asked), report)
     erasing.note(connection, located)
     return _carry_out(connection, located, report)
 
 
-def resume(connection: Connection, report: Report = unreported) -> Erased:
+def resume(connection: Connection, report: OnProgress = unreported) -> Erased:
     """Finish every erasure that was asked for and is unfinished."""
     return _carry_out(connection, erasing.unfinished(connection), report)
 
 
-def _carry_out(connection: Connection, asked: list[Asked], report: Report) -> Erased:
+def _carry_out(connection: Connection, asked: list[Asked], report: OnProgress) -> Erased:
     done = Erased()
     for tenant in (one for one in asked if one.subject == "tenant"):
         if (counts := erase_tenant(connection, tenant, report)) is None:
@@ -80,7 +80,7 @@ def _carry_out(connection: Connection, asked: list[Asked], report: Report) -> Er
     return done
 
 
-def _with_tenants(connection: Connection, asked: list[Asked], report: Report) -> list[Asked]:
+def _with_tenants(connection: Connection, asked: list[Asked], report: OnProgress) -> list[Asked]:
     """Give each trace its tenant, and drop repeats. One that no tenant has stays without."""
     asked = [
         one._replace(tenant_id=one.tenant_id or tenant_in(one.urn)) if one.subject == "trace" else one for one in asked
@@ -135,7 +135,7 @@ class _Steps:
         self._scored: set[Trace] = set()
         self._matched: set[Asked] = set()
 
-    def run(self, report: Report) -> None:
+    def run(self, report: OnProgress) -> None:
         connection, total, activity = self._connection, len(self._left), f"Erasing {self._left[0].subject}s"
         finished: list[Asked] = []
         while self._left:

@@ -7,7 +7,7 @@ from functools import partial
 
 from scorestream.postgres.connection import Connection
 from scorestream.postgres.statements import statements
-from scorestream.postgres.steps import Report, give_way, in_steps
+from scorestream.postgres.steps import OnProgress, give_way, in_steps
 from scorestream.runtime import outbox
 from scorestream.scores.messages import erased_message
 from scorestream.scores.store import transactions
@@ -34,7 +34,7 @@ _FOUND_AT_ONCE, _LEAST_STEP = 100_000, 100
 _START = "(0,0)"
 
 
-def erase_tenant(connection: Connection, asked: Asked, report: Report) -> Counter[str] | None:
+def erase_tenant(connection: Connection, asked: Asked, report: OnProgress) -> Counter[str] | None:
     """From its start until its end, the tenant's events are dropped.
 
     Returns the counts that `Erasure` has, or None if the tenant had no row and no key.
@@ -62,7 +62,7 @@ class _Sweep:
         self._places: list[str] = []
         self._deleted = 0
 
-    def run(self, report: Report) -> int:
+    def run(self, report: OnProgress) -> int:
         """Returns how many rows it deleted."""
         connection, sql, after = self._connection, _OF_TABLE[self._table], _START
         total = connection.value(sql["count"], self._tenant)

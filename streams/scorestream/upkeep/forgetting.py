@@ -3,10 +3,10 @@
 from scorestream.alerts import forgetting as alerts
 from scorestream.evaluations.store import deferring as deferred_results
 from scorestream.evaluations.store import forgetting as evaluations
+from scorestream.indirect import forgetting as indirect
 from scorestream.outcomes.store import deferring as deferred_outcomes
 from scorestream.outcomes.store import forgetting as outcomes
 from scorestream.outcomes.store import layers
-from scorestream.placing import forgetting as placed
 from scorestream.postgres.connection import Connection
 from scorestream.review import forgetting as review
 from scorestream.rewards import forgetting as rewards
@@ -24,7 +24,7 @@ def forget(transaction: Transaction, forgetting: Forgetting) -> None:
         outcomes,
         layers,
         spans,
-        placed,
+        indirect,
         evaluations,
         deferred_results,
         alerts,

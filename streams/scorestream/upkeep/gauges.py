@@ -14,7 +14,7 @@ from prometheus_client.registry import Collector
 
 from scorestream.postgres.connection import connect, translated
 from scorestream.upkeep.heavy import with_heavy
-from scorestream.upkeep.lag import LagMeter, Report, Verdict
+from scorestream.upkeep.lag import LagMeter, LagReport, Verdict
 from scorestream.upkeep.vitals import Vitals, read_vitals
 from scorestream_client.errors import Unavailable
 from scorestream_client.settings import Settings
@@ -99,14 +99,14 @@ class Gauges:
             yield from _of_vitals(vitals)
         yield _gauge("server_up", {(server,): server in found for server in readings})
 
-    def _kafka(self) -> Report:
+    def _kafka(self) -> LagReport:
         return self._meter.measure(patient=False)
 
     def _postgres(self) -> Vitals:
         with connect(self._settings, reply_timeout_seconds=5) as connection, translated():
             return read_vitals(connection)
 
-    def _of_lag(self, report: Report) -> list[Metric]:
+    def _of_lag(self, report: LagReport) -> list[Metric]:
         groups = {group["group"]: group for group in report["groups"]}
         by_topic: Counter[tuple[str, ...]] = Counter()
         for name, group in groups.items():

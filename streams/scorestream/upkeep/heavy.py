@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from scorestream.postgres.connection import Connection, connect, translated
 from scorestream.runtime import deferred
-from scorestream.upkeep.lag import BEHIND_SECONDS, Report, Verdict
+from scorestream.upkeep.lag import BEHIND_SECONDS, LagReport, Verdict
 from scorestream_client.errors import ScorestreamError
 from scorestream_client.kafka.topics import INPUTS, worker_group
 from scorestream_client.settings import Settings
@@ -35,12 +35,12 @@ def heavy_events_if_known(settings: Settings) -> Heavy | None:
 
 
 def with_heavy(
-    settings: Settings, report: Report, heavy: Heavy | None, behind_seconds: float = BEHIND_SECONDS
-) -> Report:
+    settings: Settings, report: LagReport, heavy: Heavy | None, behind_seconds: float = BEHIND_SECONDS
+) -> LagReport:
     """Adds `deferred` and `deferred_seconds` to a report on the workers, who are behind while an old one waits."""
     events, seconds = heavy or (None, None)
 
-    def judged(part: Report) -> Report:
+    def judged(part: LagReport) -> LagReport:
         is_late = part["verdict"] == Verdict.OK and (seconds or 0) > behind_seconds
         return part | {"verdict": Verdict.BEHIND.value} if is_late else part
 

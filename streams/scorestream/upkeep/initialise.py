@@ -9,11 +9,11 @@ from scorestream.evaluations.loading import load_feedbacks
 from scorestream.evaluations.rubrics import refuse_samples
 from scorestream.evaluations.store.definitions import current_definitions, store_definitions
 from scorestream.evaluations.store.outside import reread_outside
+from scorestream.indirect.rereading import changed_metrics
 from scorestream.kafka.creation import create_topics
-from scorestream.placing.rereading import changed_metrics
 from scorestream.postgres.connection import Connection, connect, translated
 from scorestream.postgres.schema import migrate
-from scorestream.postgres.steps import Report, unreported
+from scorestream.postgres.steps import OnProgress, unreported
 from scorestream.scores.rubric import paid_silence
 from scorestream.scores.store import transactions
 from scorestream.scores.store.rules import has_rules, store_rules, what_would_move
@@ -25,7 +25,7 @@ from scorestream_client.errors import ScorestreamError
 from scorestream_client.kafka.cluster import Cluster
 from scorestream_client.settings import Settings
 
-Progress = Callable[[], AbstractContextManager[Report]]
+Progress = Callable[[], AbstractContextManager[OnProgress]]
 """Shows the migrations' progress. It has ended before `Show` asks anything."""
 
 
@@ -84,8 +84,8 @@ def _store_rules(connection: Connection, settings: Settings, feedbacks: Sequence
             )
         rules, loaded = settings.rules_over(stored.rules), {feedback.name for feedback in feedbacks}
         refuse_samples(rules, (kept for kept in current_definitions(connection) or () if kept.name not in loaded))
-        placed = (f"metrics.{name}" for name in changed_metrics(connection, stored.rules, rules))
-        if setting := what_would_move(connection, stored.rules, rules) or next(placed, None):
+        indirect = (f"metrics.{name}" for name in changed_metrics(connection, stored.rules, rules))
+        if setting := what_would_move(connection, stored.rules, rules) or next(indirect, None):
             raise ScorestreamError(
                 f"The change to {setting} could move stored scores: see how with `scorestream rescore --dry-run`, "
                 "and apply it with `scorestream rescore`."

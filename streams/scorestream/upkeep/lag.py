@@ -15,7 +15,7 @@ BEHIND_SECONDS = 30.0
 STALLED_SECONDS = 10.0
 _POLL_SECONDS = 0.2
 
-Report = dict[str, Any]
+LagReport = dict[str, Any]
 Waits = dict[Partition, tuple[int | None, float]]
 """For each partition with messages waiting: its committed offset, and when they were first seen waiting there."""
 
@@ -56,7 +56,7 @@ def still_waiting(before: Waits, waiting: Mapping[Partition, int | None], now: f
     }
 
 
-def total(parts: Sequence[Report]) -> Report:
+def total(parts: Sequence[LagReport]) -> LagReport:
     """The sum of the lags, the longest wait and the worst verdict."""
     return {
         "lag": sum(part["lag"] for part in parts),
@@ -76,7 +76,7 @@ class LagMeter:
         self._waits: dict[str, Waits] = {}
         self._lock = threading.Lock()
 
-    def measure(self, groups: Iterable[str] = (), *, patient: bool = True) -> Report:
+    def measure(self, groups: Iterable[str] = (), *, patient: bool = True) -> LagReport:
         """As `lag --json`, for the named groups or else for ours. Raises Unavailable within seconds.
 
         Kafka does not say when a group last committed. So where messages wait, this blocks until their offsets move
@@ -99,7 +99,7 @@ class LagMeter:
             self._cluster.members(group) or self._cluster.committed(group)
         )
 
-    def _measure_group(self, group: str) -> Report:
+    def _measure_group(self, group: str) -> LagReport:
         cluster = self._cluster
         members, committed = cluster.members(group), cluster.committed(group)
         partitions = self._partitions(group, {at.topic for held in (committed, *members) for at in held})

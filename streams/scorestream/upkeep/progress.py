@@ -3,7 +3,7 @@
 from scorestream.postgres.connection import Connection
 from scorestream.runtime.health import STALLED_AFTER_SECONDS
 from scorestream.runtime.stuck import describe, stuck_processes
-from scorestream.upkeep.lag import LagMeter, Report, Verdict
+from scorestream.upkeep.lag import LagMeter, LagReport, Verdict
 from scorestream_client.settings import Settings
 
 _WATCH_SECONDS = 15
@@ -17,7 +17,7 @@ def standstills(settings: Settings, connection: Connection) -> list[str]:
     meter = LagMeter(settings, stalled_seconds=_WATCH_SECONDS)
     if meter.measure(patient=False)["seconds_behind"] < STALLED_AFTER_SECONDS:
         return []
-    waiting: dict[str, list[Report]] = {}
+    waiting: dict[str, list[LagReport]] = {}
     for row in meter.measure()["groups"][0]["partitions"]:
         if row["lag"]:
             waiting.setdefault(row["topic"], []).append(row)

@@ -11,13 +11,13 @@ from psycopg.rows import TupleRow
 from scorestream.evaluations.rubrics import refuse_samples
 from scorestream.evaluations.store.definitions import current_definitions
 from scorestream.evaluations.store.outside import changed_names, note_names_again
+from scorestream.indirect.raw import unreadable_warnings
+from scorestream.indirect.rereading import changed_metrics, previewed_tallies
 from scorestream.outcomes.store import retries
-from scorestream.placing.raw import unreadable_warnings
-from scorestream.placing.rereading import changed_metrics, previewed_tallies
 from scorestream.postgres.connection import Conflict, Connection, Row, text_columns
 from scorestream.postgres.database import snapshot
 from scorestream.postgres.statements import statements
-from scorestream.postgres.steps import Report, by_index, give_way, in_steps
+from scorestream.postgres.steps import OnProgress, by_index, give_way, in_steps
 from scorestream.reports.leaderboards import leaderboard
 from scorestream.scores.figures import score_trace
 from scorestream.scores.metrics import metric_rules, read_value
@@ -41,7 +41,7 @@ _SQL = statements(__file__)
 _LEAST_STEP = 50
 _ACTIVITIES = {
     "outcomes": "Inferring retries",
-    "placed_signals": "Reading placed signals",
+    "placed_signals": "Reading indirect signals",
     "results": "Reading outside results",
     "traces": "Rescoring traces",
 }
@@ -64,7 +64,7 @@ class Rescored:
     warnings: list[str] = field(default_factory=list)
 
 
-def rescore(connection: Connection, open_another: Opener, wanted: Wanted, report: Report) -> Rescored:
+def rescore(connection: Connection, open_another: Opener, wanted: Wanted, report: OnProgress) -> Rescored:
     """Store the rules, and bring every score to them in steps. It goes on from where an unfinished one stopped."""
     before, done = leaderboard(connection, "agent"), None
     while done is None:
@@ -106,7 +106,7 @@ def _switch(connection: Connection, open_another: Opener, wanted: Wanted) -> Res
     return done
 
 
-def _step(connection: Connection, done: Rescored, walked: Counter[str], report: Report, size: int) -> bool:
+def _step(connection: Connection, done: Rescored, walked: Counter[str], report: OnProgress, size: int) -> bool:
     """Do the next page, whoever did the last. Returns whether there is more. `walked` counts our rows."""
     names = []
     with transactions.shared(connection) as transaction:
@@ -150,14 +150,14 @@ def unfinished_rescore(connection: Connection) -> str | None:
     return None
 
 
-def preview(connection: Connection, wanted: Wanted, report: Report) -> Rescored:
+def preview(connection: Connection, wanted: Wanted, report: OnProgress) -> Rescored:
     """What `rescore` would do. It writes nothing, and holds up no worker."""
     with snapshot(connection):
         stored = transactions.current(connection)
         before, (rules, done) = leaderboard(connection, "agent"), _checked(stored, wanted)
         transaction, earlier = replace(stored, rules=rules), [*earlier_rules(stored), stored.rules]
         retried = retries.preview(transaction)
-        placed = [name for old in earlier for name in changed_metrics(connection, old, rules)]
+        indirect = [name for old in earlier for name in changed_metrics(connection, old, rules)]
         delta = RollupDelta(transaction.rules.scoring.half_life)
         # The cells also hold expired traces, so each stored trace is taken out of them and put back.
         if is_reweighed := rules.scoring.half_life != stored.rules.scoring.half_life:
@@ -166,7 +166,7 @@ def preview(connection: Connection, wanted: Wanted, report: Report) -> Rescored:
             cells = {row[:5]: list(map(int, row[5:])) for row in connection.tuples(_SQL["cells"])}
         for page in _pages(connection, done, report):
             outcomes = summaries(connection, text_columns(page, 2))
-            tallies = previewed_tallies(transaction, placed, list(page))
+            tallies = previewed_tallies(transaction, indirect, list(page))
             facts = rubric_facts(transaction, outcomes, tallies)
             kept = kept_records(connection, text_columns(page, 2))
             for trace, (composite, time, agent, version) in page.items():
@@ -192,7 +192,7 @@ def _checked(stored: Transaction, wanted: Wanted) -> tuple[Rules, Rescored]:
     return rules, Rescored(changes=rule_changes(stored.rules, rules), warnings=warnings)
 
 
-def _pages(connection: Connection, done: Rescored, report: Report) -> Iterator[dict[Trace, TupleRow]]:
+def _pages(connection: Connection, done: Rescored, report: OnProgress) -> Iterator[dict[Trace, TupleRow]]:
     """Every trace with its composite, time, agent and config_version, a page at a time."""
     total, after = connection.value(_SQL["count"]), ("", "")
     by_index(connection)

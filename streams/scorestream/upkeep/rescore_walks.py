@@ -6,8 +6,8 @@ from typing import NamedTuple
 from psycopg.rows import TupleRow
 
 from scorestream.evaluations.store.outside import changed_names, reread_results
+from scorestream.indirect.rereading import is_declared_differently, place_again, placed_on
 from scorestream.outcomes.store import retries
-from scorestream.placing.rereading import is_declared_differently, place_again, placed_on
 from scorestream.postgres.statements import statements
 from scorestream.runtime import outbox
 from scorestream.scores.figures import TraceRow

@@ -38,7 +38,7 @@ class Vitals:
 def read_vitals(connection: Connection) -> Vitals:
     """Each statement blocks for four seconds at most."""
     with connection.transaction():
-        connection.execute(_SQL["hurry"])
+        connection.execute(_SQL["time_limits"])
         overdue, held, delay_seconds = delays(connection)
         limits = {"recent": RECENT, "usual": USUAL, "newest": NEWEST_TRACES, "agents": MOST_AGENTS}
         quality = connection.dicts(_SQL["quality"], limits)

@@ -1,4 +1,4 @@
--- name: hurry
+-- name: time_limits
 -- A scrape must not queue behind a migration or `rescore`. Compiling these plans would cost more than running them.
 SELECT set_config('statement_timeout', '4s', true), set_config('jit', 'off', true)
 

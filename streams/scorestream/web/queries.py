@@ -89,7 +89,7 @@ class PageQuery(Parameters):
 
 
 class Period(Parameters):
-    since: Moment | None = Field(None, description="From this time on: RFC 3339, epoch seconds, or a span ago (24h).")
+    since: Moment | None = Field(None, description="From this time: RFC 3339, epoch seconds, or a duration ago (24h).")
     until: Moment | None = Field(None, description="Before this time.")
 
     @model_validator(mode="after")

@@ -14,7 +14,7 @@ from scorestream.reports.labels import Queue
 from scorestream.reports.matching import Filters
 from scorestream.review.labelling import UnknownTrace, Votes, votes_for
 from scorestream.review.questions import Answer
-from scorestream.review.queues import KEYLESS, Reviewer, note_draw, skip
+from scorestream.review.queues import KEYLESS, Reviewer, note_assignment, skip
 from scorestream.web.access import Caller
 from scorestream.web.messages import invalid
 from scorestream.web.queries import Lower, Moment, Parameters
@@ -25,7 +25,7 @@ from scorestream_schemas.fields import Id
 
 class Selection(Parameters):
     agent: Id | None = None
-    since: Moment | None = Field(None, description="From this time on: RFC 3339, epoch seconds, or a span ago (24h).")
+    since: Moment | None = Field(None, description="From this time: RFC 3339, epoch seconds, or a duration ago (24h).")
 
     def filters(self) -> Filters:
         return Filters(agent=self.agent, since=self.since)
@@ -79,7 +79,7 @@ async def send_label(
 
     def note() -> None:
         with service.pool.use() as connection:
-            note_draw(connection, reviewer, trace_urn, votes.origin, votes.state)
+            note_assignment(connection, reviewer, trace_urn, votes.origin, votes.state)
 
     votes = await run_in_threadpool(prepare)
     await service.intake.deliver(votes.messages)

@@ -15,7 +15,7 @@ class WhyQuery(Parameters):
     figure: Id = Field(
         "composite", description="`composite`, `success_rate`, `error_rate`, `satisfaction` or a metric."
     )
-    since: str = Field("24h", description="When the period starts: RFC 3339, epoch seconds, or a span ago.")
+    since: str = Field("24h", description="When the period starts: RFC 3339, epoch seconds, or a duration ago.")
     until: str | None = Field(None, description="When it ends. Default: now.")
     before: str | None = Field(None, description="The earlier period's length, or its start. Default: as long.")
 

@@ -15,15 +15,14 @@ from scorestream.evaluations.running.evaluator import evaluation_loops
 from scorestream.postgres.connection import Connection
 from scorestream.rewards.closer import RewardCloser
 from scorestream.runtime.batches import Effects, Incoming
-from scorestream.runtime.bells import Bells
 from scorestream.runtime.commit import Committer
 from scorestream.runtime.courier import Courier
 from scorestream.runtime.deferred_work import DeferredWork, Prepare
 from scorestream.runtime.health import Health, Loops
 from scorestream.runtime.seam.engine import App
+from scorestream.runtime.wakeups import Wakeups
 from scorestream.scores.store.rules import stored_rules
 from scorestream.scores.store.transactions import Transaction, current
-from scorestream.spans.intake import store_spans
 from scorestream.spans.joiner import Joiner
 from scorestream.upkeep.rescore_walks import brought_up_to_date
 from scorestream.upkeep.retention.pruner import Pruner
@@ -44,20 +43,20 @@ def worker_loops(settings: Settings, health: Health, feedbacks: Sequence[Feedbac
             "The rules in the settings file differ from the stored rules, which this worker follows. "
             "Run `scorestream init` or `scorestream rescore` to store them."
         )
-    bells = Bells()
-    evaluating = {} if feedbacks is None else evaluation_loops(settings, feedbacks, health, bells)
+    wakeups = Wakeups()
+    evaluating = {} if feedbacks is None else evaluation_loops(settings, feedbacks, health, wakeups)
     alerting = (
         {"alerts": Checker(settings, health).run, "webhooks": Sender(settings, health).run} if settings.alerts else {}
     )
     by_topic: dict[Topic, Stage] = {
         Topic.OUTCOMES: partial(stages.outcomes, reward_window=settings.rewards.window),
         Topic.SIGNALS: stages.signals,
-        Topic.SPANS: partial(store_spans, settings=settings.spans),
+        Topic.SPANS: partial(stages.spans, settings=settings.spans),
         Topic.RECORDS: stages.records,
     }
     cluster = Cluster(settings, timeout_seconds=3)
     committers = {
-        topic: Committer(cluster, topic, partial(_under_current_rules, stage), health, bells)
+        topic: Committer(cluster, topic, partial(_under_current_rules, stage), health, wakeups)
         for topic, stage in by_topic.items()
     }
     deferred: dict[Topic, Prepare] = {
@@ -69,11 +68,13 @@ def worker_loops(settings: Settings, health: Health, feedbacks: Sequence[Feedbac
     gc.set_threshold(200_000, 10, 10)
     return {
         # The event loop is never closed, since cancelling Faust's tasks would be logged as a crash.
-        "agents": lambda: uvloop.new_event_loop().run_until_complete(_run_stages(settings, health, bells, committers)),
-        "outbox": Courier(settings, health, bells).run,
-        "deferred": DeferredWork(cluster, health, deferred, bells).run,
-        "joiner": Joiner(settings, health, bells.outbox.set).run,
-        "rewards": RewardCloser(settings, health, bells, brought_up_to_date).run,
+        "agents": lambda: uvloop.new_event_loop().run_until_complete(
+            _run_stages(settings, health, wakeups, committers)
+        ),
+        "outbox": Courier(settings, health, wakeups).run,
+        "deferred": DeferredWork(cluster, health, deferred, wakeups).run,
+        "joiner": Joiner(settings, health, wakeups.outbox.set).run,
+        "rewards": RewardCloser(settings, health, wakeups, brought_up_to_date).run,
         "pruning": Pruner(settings, health).run,
         **evaluating,
         **alerting,
@@ -84,8 +85,10 @@ def _under_current_rules(stage: Stage, connection: Connection, messages: list[In
     return stage(current(connection), messages)
 
 
-async def _run_stages(settings: Settings, health: Health, bells: Bells, committers: Mapping[Topic, Committer]) -> None:
-    app = App(settings, health, bells, committers)
+async def _run_stages(
+    settings: Settings, health: Health, wakeups: Wakeups, committers: Mapping[Topic, Committer]
+) -> None:
+    app = App(settings, health, wakeups, committers)
     await app.start()
     while not health.stopping.is_set():
         if app.crashed:

@@ -1,4 +1,4 @@
-"""The three stages. Each takes one batch of its topic through the concepts that it concerns, in one transaction."""
+"""The four stages. Each takes one batch of its topic through the concepts that it concerns, in one transaction."""
 
 from datetime import timedelta
 from functools import cache, partial
@@ -11,17 +11,17 @@ from scorestream.evaluations.store.definitions import current_definitions
 from scorestream.evaluations.store.forgetting import erase_calls
 from scorestream.evaluations.store.outside import judges_directions, read_outside, store_outside, without_erased_calls
 from scorestream.evaluations.store.results import owe_outcomes
+from scorestream.indirect.store import follow_sessions, store_changes
 from scorestream.outcomes.intake import read_outcomes
 from scorestream.outcomes.store.deferring import compare_ahead, unpacked
-from scorestream.outcomes.store.standing import Stored, store_outcomes
-from scorestream.placing.store import follow_sessions, store_changes
+from scorestream.outcomes.store.standing import StoredOutcomes, store_outcomes
 from scorestream.postgres.connection import Connection
 from scorestream.rewards.late import count_late
 from scorestream.rewards.pending import open_windows
 from scorestream.runtime.batches import Effects, Incoming
-from scorestream.runtime.bells import SOON
 from scorestream.runtime.deferred import defer
 from scorestream.runtime.deferred_work import StoreDeferred
+from scorestream.runtime.wakeups import SOON
 from scorestream.scores.messages import record_message
 from scorestream.scores.records import Record
 from scorestream.scores.sink import sink
@@ -29,6 +29,8 @@ from scorestream.scores.store.tombstones import surviving_records
 from scorestream.scores.store.transactions import Transaction, current
 from scorestream.signals.changes import Change
 from scorestream.signals.intake import read_signals
+from scorestream.spans.intake import store_spans
+from scorestream_client.settings import Spans
 from scorestream_schemas import FeedbackSource
 
 
@@ -52,7 +54,7 @@ def deferred_outcomes(connection: Connection, waiting: list[bytes], *, reward_wi
     return store
 
 
-def _stored(transaction: Transaction, stored: Stored, effects: Effects) -> Effects:
+def _stored(transaction: Transaction, stored: StoredOutcomes, effects: Effects) -> Effects:
     open_windows(transaction.connection, stored.opened, stored.moved)
     effects.awaited = bool(stored.opened) and min(map(itemgetter(2), stored.opened)) <= transaction.now + SOON
     _count_late(transaction, stored.retries, effects)
@@ -96,6 +98,11 @@ def signals(transaction: Transaction, messages: list[Incoming]) -> Effects:
 
 def deferred_results(connection: Connection, waiting: list[bytes]) -> StoreDeferred:
     return lambda payloads: Effects(store_deferred(current(connection), payloads))
+
+
+def spans(transaction: Transaction, messages: list[Incoming], *, settings: Spans) -> Effects:
+    """Store each span once, publish the feedback in it, and note when its trace will have been quiet."""
+    return store_spans(transaction, messages, settings=settings)
 
 
 def records(transaction: Transaction, messages: list[Incoming]) -> Effects:

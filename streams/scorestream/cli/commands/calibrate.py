@@ -12,7 +12,7 @@ def calibrate(
     against: Annotated[str, typer.Option("--against", metavar="METRIC", help="The metric with people's labels.")],
     tenant: Annotated[str | None, typer.Option("--tenant", help="Needed where several tenants have it.")] = None,
     agent: Annotated[str | None, typer.Option("--agent", help="Only this agent's traces.")] = None,
-    since: Annotated[str | None, typer.Option("--since", help="Only traces from this time or span ago on.")] = None,
+    since: Annotated[str | None, typer.Option("--since", help="Only traces from this time or duration ago on.")] = None,
     judges: Annotated[
         list[str] | None, typer.Option("--judges", metavar="A,B", help="Only these metrics. Default: all the others.")
     ] = None,

@@ -11,7 +11,7 @@ _STYLES = {"ok": "green", "warning": "yellow", "failed": "bold red"}
 
 def doctor(as_json: Json = False, config: Config = None) -> None:
     """Check the connections, topics and schema, and say what to mend. Exits 1 if a check fails."""
-    from scorestream.placing.raw import TO_PASTE
+    from scorestream.indirect.raw import TO_PASTE
     from scorestream.upkeep.doctor import examine
 
     logging.getLogger("aiokafka").setLevel(logging.CRITICAL)  # Its failures come back as findings.

@@ -31,7 +31,7 @@ def review(
     reviewer: Annotated[str | None, typer.Option("--reviewer", help="Whose votes these are. Default: local.")] = None,
     tenant: Annotated[str | None, typer.Option("--tenant", help="Needed where there are several.")] = None,
     agent: Annotated[str | None, typer.Option("--agent", help="Draw only this agent's traces.")] = None,
-    since: Annotated[str | None, typer.Option("--since", help="Draw only from this time or span ago on.")] = None,
+    since: Annotated[str | None, typer.Option("--since", help="Draw only from this time or duration ago on.")] = None,
     json: Json = False,
     config: Config = None,
 ) -> None:
@@ -66,12 +66,12 @@ def review(
             answers = {name: value or None for name, _, value in (each.rpartition("=") for each in label)}
             votes = labelling.votes_for(connection, who, urn, answers, comment)
             Publisher(settings).deliver(votes.messages)
-            queues.note_draw(connection, who, urn, votes.origin, votes.state)
+            queues.note_assignment(connection, who, urn, votes.origin, votes.state)
             err.print(printable(f"Sent as {who.name}, for the queue `{votes.origin}`."))
         elif urn and skip:
             queues.skip(connection, who, urn)
             urn = None
-        sheet = labelling.sheet(connection, who, urn or queues.draw(connection, who, queue.value, filters))
+        sheet = labelling.sheet(connection, who, urn or queues.assign(connection, who, queue.value, filters))
     if json:
         print_json(sheet)
     elif sheet["trace"] is None:

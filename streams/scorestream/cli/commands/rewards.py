@@ -29,10 +29,10 @@ def rewards(tenant: Tenant = None, json: Json = False, config: Config = None) ->
     out.print(f"Feedback that came too late for its reward: {late:,}.")
     for row in found["windows"]:
         percent = 100 * row["caught"] // late  # Rounded down, so that 100% means all.
-        out.print(f"  a window of {_span(row['window_seconds'])} would have caught {percent}% ({row['caught']:,})")
+        out.print(f"  a window of {_duration(row['window_seconds'])} would have caught {percent}% ({row['caught']:,})")
 
 
-def _span(seconds: int) -> str:
+def _duration(seconds: int) -> str:
     """Round a duration up, and spell it as the setting `rewards.window` takes it."""
     for unit, length_seconds in (("d", 86_400), ("h", 3_600), ("m", 60)):
         if seconds > 4 * length_seconds:

@@ -9,7 +9,7 @@ from scorestream.cli.output import out, print_json, printable
 
 def why(
     agent: Annotated[str | None, typer.Option("--agent", help="Default: every agent, as one more field.")] = None,
-    since: Annotated[str, typer.Option("--since", help="When the period starts: a span ago, or a time.")] = "24h",
+    since: Annotated[str, typer.Option("--since", help="When the period starts: a duration ago, or a time.")] = "24h",
     until: Annotated[str | None, typer.Option("--until", help="When it ends. Default: now.")] = None,
     before: Annotated[
         str | None, typer.Option("--before", help="The earlier period's length, or its start. Default: as long.")

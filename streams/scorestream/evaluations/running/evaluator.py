@@ -11,12 +11,12 @@ from scorestream.evaluations.feedback import Feedback
 from scorestream.evaluations.running.judge_loops import JudgeLoops
 from scorestream.evaluations.running.lane import Job, Lane
 from scorestream.evaluations.store import definitions, leases
-from scorestream.evaluations.store.leases import Lease, Report, lease_of
+from scorestream.evaluations.store.leases import Completion, Lease, lease_of
 from scorestream.postgres.connection import Link, Row
 from scorestream.postgres.database import database
-from scorestream.runtime.bells import Bells
 from scorestream.runtime.courier import Courier
 from scorestream.runtime.health import Health, Loops
+from scorestream.runtime.wakeups import Wakeups
 from scorestream.scores.store import transactions
 from scorestream_client.settings import Settings
 from scorestream_schemas import ResultStatus
@@ -33,16 +33,16 @@ _REMIND_SECONDS = 60
 
 def evaluate_loops(settings: Settings, feedbacks: Sequence[Feedback], health: Health) -> Loops:
     """The loops of `scorestream evaluate`, which runs no stages."""
-    bells = Bells()
-    return {"outbox": Courier(settings, health, bells).run, **evaluation_loops(settings, feedbacks, health, bells)}
+    wakeups = Wakeups()
+    return {"outbox": Courier(settings, health, wakeups).run, **evaluation_loops(settings, feedbacks, health, wakeups)}
 
 
-def evaluation_loops(settings: Settings, feedbacks: Sequence[Feedback], health: Health, bells: Bells) -> Loops:
+def evaluation_loops(settings: Settings, feedbacks: Sequence[Feedback], health: Health, wakeups: Wakeups) -> Loops:
     """Stores the definitions first. Raises Unavailable."""
     _store_definitions(settings, feedbacks)
     if not feedbacks:
         return {}
-    evaluator = Evaluator(settings, feedbacks, health, bells)
+    evaluator = Evaluator(settings, feedbacks, health, wakeups)
     return {_PART: evaluator.run} | {f"lane {lane.feedback.name}": lane.run for lane in evaluator.lanes.values()}
 
 
@@ -69,9 +69,9 @@ def _store_definitions(settings: Settings, feedbacks: Sequence[Feedback]) -> Non
 
 
 class Evaluator:
-    def __init__(self, settings: Settings, feedbacks: Sequence[Feedback], health: Health, bells: Bells) -> None:
-        self._settings, self._health, self._bells = settings.evaluations, health, bells
-        self._link, self._woken = Link(settings), bells.evaluations
+    def __init__(self, settings: Settings, feedbacks: Sequence[Feedback], health: Health, wakeups: Wakeups) -> None:
+        self._settings, self._health, self._wakeups = settings.evaluations, health, wakeups
+        self._link, self._woken = Link(settings), wakeups.evaluations
         loops = JudgeLoops()
         self.lanes = {f.feedback_definition_id: Lane(f, self._settings, loops, self._woken.set) for f in feedbacks}
         self._jobs: dict[Lease, Job] = {}
@@ -85,7 +85,7 @@ class Evaluator:
     def run(self) -> None:
         """Blocks until the process stops. Then it hands back what is unfinished, for another process."""
         try:
-            while not self._health.stopping.wait(_GATHER_SECONDS / (10 if self._bells.in_a_hurry else 1)):
+            while not self._health.stopping.wait(_GATHER_SECONDS / (10 if self._wakeups.trainer_waits else 1)):
                 self._woken.clear()
                 self._health.keep_trying(_PART, partial(self._round, claiming=True))
                 self._woken.wait(min(_IDLE_SECONDS, self._renew_seconds))
@@ -114,7 +114,7 @@ class Evaluator:
             with transactions.shared(connection) as transaction:
                 saved = leases.save(transaction, reports, self._settings) if reports else {}
                 claims = leases.claim(transaction, wanted, self._settings) if any_due else []
-        self._bells.ring_for(connection)
+        self._wakeups.wake_for(connection)
         if renewing:
             self._renewed_at = began_at
         for claim in claims:
@@ -129,11 +129,11 @@ class Evaluator:
             if lease in saved and report.verdict is not unfinished:
                 self._count(saved[lease])
 
-    def _report(self, job: Job, unfinished: Verdict) -> Report:
+    def _report(self, job: Job, unfinished: Verdict) -> Completion:
         verdict = job.verdict or unfinished  # Read the verdict first: once it is set, the calls are complete.
         claim, feedback = job.claim, self.lanes[job.claim["feedback_definition_id"]].feedback
         calls, skipped = job.evaluation.progress() if job.evaluation else (claim["calls"], claim["skipped_calls"])
-        return Report(claim, verdict, calls, skipped, feedback.max_attempts, feedback.retry_failed)
+        return Completion(claim, verdict, calls, skipped, feedback.max_attempts, feedback.retry_failed)
 
     def _count(self, row: Row) -> None:
         name, status = row["name"], "retrying" if row["due_at"] else row["status"]

@@ -21,7 +21,7 @@ from scorestream.evaluations.feedback import Feedback
 from scorestream.evaluations.running.judge_loops import JudgeLoops
 from scorestream.evaluations.running.processes import DEFAULT_PROCESSES, Processes, TimedOut
 from scorestream.postgres.connection import Row
-from scorestream_client.rules import write_span
+from scorestream_client.rules import write_duration
 from scorestream_client.settings import Evaluations
 from scorestream_schemas import ResultStatus
 
@@ -203,7 +203,9 @@ class Lane:
                 )
 
     def _note_time_out(self, call: _Call) -> None:
-        self._note(call, None, Unscorable(f"Timeout: the call timed out after {write_span(self._timeout)}."), "timeout")
+        self._note(
+            call, None, Unscorable(f"Timeout: the call timed out after {write_duration(self._timeout)}."), "timeout"
+        )
 
     def _note(self, call: _Call, returned: object, error: BaseException | None, label: str | None = None) -> None:
         status = call.evaluation.end(call.number, returned, error)

@@ -27,7 +27,7 @@ Lease = tuple[str, str, str, str]
 """(tenant_id, trace_urn, name, token)"""
 
 
-class Report(NamedTuple):
+class Completion(NamedTuple):
     """Where a claimed result stands. `running` renews its lease, and `none` hands it back."""
 
     claim: Row
@@ -71,7 +71,7 @@ def claim(transaction: Transaction, wanted: Mapping[str, int], settings: Evaluat
     return claims
 
 
-def save(transaction: Transaction, reports: Sequence[Report], settings: Evaluations) -> dict[Lease, Row]:
+def save(transaction: Transaction, reports: Sequence[Completion], settings: Evaluations) -> dict[Lease, Row]:
     """Store and post the reports whose lease holds, and return their rows. The rest were superseded or taken over."""
     connection = transaction.connection
     by_lease = {lease_of(report.claim): report for report in reports}
@@ -89,7 +89,7 @@ def save(transaction: Transaction, reports: Sequence[Report], settings: Evaluati
     return {lease: rows[lease] for lease in held}
 
 
-def _row(report: Report, now: datetime, settings: Evaluations) -> Row:
+def _row(report: Completion, now: datetime, settings: Evaluations) -> Row:
     verdict = report.verdict
     row = report.claim | verdict._asdict()
     row |= {"skipped_calls": report.skipped_calls, "last_ts": now, "due_at": None}
@@ -110,7 +110,7 @@ def _row(report: Report, now: datetime, settings: Evaluations) -> Row:
 
 
 def _messages(
-    transaction: Transaction, report: Report, row: Row, timestamp: datetime, confidence: float
+    transaction: Transaction, report: Completion, row: Row, timestamp: datetime, confidence: float
 ) -> Iterator[Outgoing]:
     yield from call_messages(row, report.new_calls)
     if report.verdict.status is not ResultStatus.RUNNING:

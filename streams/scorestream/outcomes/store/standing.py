@@ -65,7 +65,7 @@ class _Standing:
     """The fields are loaded only if the outcome is being replaced."""
 
 
-class Stored(NamedTuple):
+class StoredOutcomes(NamedTuple):
     records: list[Record]
     """What the standing outcomes give their own traces. A redelivery yields them again."""
     new: list[Arrived]
@@ -83,7 +83,7 @@ class Stored(NamedTuple):
 
 def store_outcomes(
     transaction: Transaction, outcomes: list[Arrived], default_window: timedelta, nearness: Nearness | None = None
-) -> Stored:
+) -> StoredOutcomes:
     """Where two workers store one new trace at once without taking turns, the loser's batch runs again.
 
     Heavy outcomes are deferred. When their turn comes, the caller passes what `compare_ahead` found for them.
@@ -93,7 +93,7 @@ def store_outcomes(
     if transaction.horizons:
         outcomes = unexpired_outcomes(transaction.horizons, outcomes)
     if not outcomes:
-        return Stored([], [], set(), [], [], [], set())
+        return StoredOutcomes([], [], set(), [], [], [], set())
 
     await_turn(transaction, outcomes)
     standing = _lock_standing(connection, {outcome.trace for outcome in outcomes})
@@ -146,7 +146,7 @@ def store_outcomes(
             records += own_records(o, standing[trace].measure)
     changed = (*(o.fields for o in new), *(old.fields or {} for old in replaced.values()))
     sessions = {(fields["tenant_id"], fields["session_id"]) for fields in changed if "session_id" in fields}
-    return Stored(records, new, set(replaced), opened, moved, inferred, sessions)
+    return StoredOutcomes(records, new, set(replaced), opened, moved, inferred, sessions)
 
 
 def _as_records(retried: dict[Trace, datetime | None], new: list[Arrived]) -> list[Record]:

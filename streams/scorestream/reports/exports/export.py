@@ -22,7 +22,7 @@ from scorestream_client.errors import ScorestreamError
 
 _REPORT_EVERY_ROWS = 1_000
 
-Report = Callable[[str, int], None]
+OnRows = Callable[[str, int], None]
 """Is called with the activity and the number of rows read so far."""
 
 
@@ -44,7 +44,7 @@ def export(
     path: Path,
     selection: Selection,
     form: Form | None,
-    report: Report,
+    report: OnRows,
     *,
     min_score: float = MIN_SCORE,
     margin: float = 0.0,
@@ -67,7 +67,7 @@ def export(
     return written
 
 
-def _reported(rows: Iterable[Row], doing: str, report: Report) -> Iterator[Row]:
+def _reported(rows: Iterable[Row], doing: str, report: OnRows) -> Iterator[Row]:
     for done, row in enumerate(rows):
         if done % _REPORT_EVERY_ROWS == 0:
             report(doing, done)

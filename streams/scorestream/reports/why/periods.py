@@ -25,7 +25,7 @@ def read_bounds(since: str, until: str | None, before: str | None, now: datetime
     if before is None:
         return Bounds(start - min(end - start, abs(start - _EARLIEST)), start, end)
     if (earlier := _moment("before", before, start)) >= start:
-        raise ValueError("before: must be earlier than since, or a span such as 7d")
+        raise ValueError("before: must be earlier than since, or a duration such as 7d")
     return Bounds(earlier, start, end)
 
 

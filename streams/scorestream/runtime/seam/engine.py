@@ -24,12 +24,12 @@ from faust.types import TP, Message
 
 from scorestream import monitoring
 from scorestream.runtime.batches import Batch
-from scorestream.runtime.bells import Bells
 from scorestream.runtime.commit import Behind, Committer
 from scorestream.runtime.health import Health, Stopping
 from scorestream.runtime.seam.config import aiokafka_config
 from scorestream.runtime.seam.feed import Feed
 from scorestream.runtime.seam.resets import survive_resets
+from scorestream.runtime.wakeups import Wakeups
 from scorestream_client.kafka.topics import CONSUMED, Topic, worker_group
 from scorestream_client.settings import Settings
 
@@ -96,7 +96,7 @@ class _Thread(driver.AIOKafkaConsumerThread):
                 await self._ensure_consumer().stop()
                 await asyncio.sleep(outage.failed(f"Kafka cannot be read ({error!r}): check the brokers."))
         outage.ended()
-        self.feed = Feed(self._consumer, self.app.settings, self.app.health, self.app.bells)
+        self.feed = Feed(self._consumer, self.app.settings, self.app.health, self.app.wakeups)
 
 
 class _Consumer(driver.Consumer):
@@ -193,8 +193,10 @@ class App(faust.App):
 
     BootStrategy = _Boot
 
-    def __init__(self, settings: Settings, health: Health, bells: Bells, committers: Mapping[Topic, Committer]) -> None:
-        self.settings, self.health, self.bells = settings, health, bells
+    def __init__(
+        self, settings: Settings, health: Health, wakeups: Wakeups, committers: Mapping[Topic, Committer]
+    ) -> None:
+        self.settings, self.health, self.wakeups = settings, health, wakeups
         health.beat("consumer")  # So that a start which hangs is seen too.
         super().__init__(
             worker_group(settings),

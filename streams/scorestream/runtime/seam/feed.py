@@ -14,11 +14,11 @@ from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.errors import ConsumerStoppedError, KafkaError, OffsetOutOfRangeError
 
 from scorestream.runtime.batches import Batch, Incoming
-from scorestream.runtime.bells import Bells
 from scorestream.runtime.health import Health
 from scorestream.runtime.seam.lenient import parse_leniently
 from scorestream.runtime.seam.pace import Pace
 from scorestream.runtime.seam.runs import fetch_in_runs
+from scorestream.runtime.wakeups import Wakeups
 from scorestream_client.kafka.topics import CONSUMED, INPUTS, Topic
 from scorestream_client.settings import Settings
 
@@ -61,8 +61,8 @@ class _Queue:
 
 
 class Feed:
-    def __init__(self, consumer: AIOKafkaConsumer, settings: Settings, health: Health, bells: Bells) -> None:
-        self._consumer, self._health, self._bells = consumer, health, bells
+    def __init__(self, consumer: AIOKafkaConsumer, settings: Settings, health: Health, wakeups: Wakeups) -> None:
+        self._consumer, self._health, self._wakeups = consumer, health, wakeups
         self._queues = {
             topic: _Queue(topic.named(settings), BATCH_BYTES[topic], BATCH_MESSAGES[topic]) for topic in CONSUMED
         }
@@ -73,7 +73,7 @@ class Feed:
         self._room = asyncio.Event()
         self._hold_until = 0.0
         self._inputs_in_hand: set[Topic] = set()
-        self._pace = Pace(consumer._fetcher, self._queues[Topic.RECORDS].name, bells, self._is_full)
+        self._pace = Pace(consumer._fetcher, self._queues[Topic.RECORDS].name, wakeups, self._is_full)
         fetch_in_runs()
         # Otherwise a full queue's waiting messages hold up the other topics' fetches for 100 ms.
         consumer._fetcher._prefetch_backoff = 0.01

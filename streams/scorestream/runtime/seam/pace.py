@@ -10,30 +10,30 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
-from scorestream.runtime.bells import Bells
+from scorestream.runtime.wakeups import Wakeups
 
 _SHORTEST_SECONDS, _LONGEST_SECONDS = 0.03, 0.12
 _MESSAGES_A_SECOND = 5_000
 """From this rate on, over all topics, rounds are as far apart as they get."""
-_HURRY = 4
-"""In a hurry, rounds come this many times as often."""
+_TRAINER_SPEEDUP = 4
+"""While a trainer waits, rounds come this many times as often."""
 _QUIET_SECONDS = 2
 
 # For each kind of fetch: the bytes that the broker waits for, and for how many milliseconds at most.
 _OF_A_ROUND, _WHEN_QUIET, _OF_OWN_RECORDS, _IN_A_BACKLOG = (1, 100), (1, 400), (1, 0), (200_000, 30)
 
 
-def round_seconds(messages_a_second: float, *, in_a_hurry: bool) -> float:
+def round_seconds(messages_a_second: float, *, trainer_waits: bool) -> float:
     """The least time from the start of one round to the start of the next."""
     seconds = max(_SHORTEST_SECONDS, _LONGEST_SECONDS * min(1, messages_a_second / _MESSAGES_A_SECOND))
-    return seconds / _HURRY if in_a_hurry else seconds
+    return seconds / _TRAINER_SPEEDUP if trainer_waits else seconds
 
 
 class Pace:
     """All of it runs in the consumer's thread."""
 
-    def __init__(self, fetcher: Any, records_name: str, bells: Bells, is_full: Callable[[], bool]) -> None:
-        self._fetcher, self._records_name, self._bells, self._is_full = fetcher, records_name, bells, is_full
+    def __init__(self, fetcher: Any, records_name: str, wakeups: Wakeups, is_full: Callable[[], bool]) -> None:
+        self._fetcher, self._records_name, self._wakeups, self._is_full = fetcher, records_name, wakeups, is_full
         self._plan, fetcher._get_actions_per_node = fetcher._get_actions_per_node, self._plan_when_due
         self._began_at, self._counted_at = -math.inf, time.monotonic()
         self._messages_a_second = 0.0
@@ -60,7 +60,7 @@ class Pace:
         now = time.monotonic()
         if self._is_full() or self._has_more(assignment):
             return self._plan_with(assignment, _IN_A_BACKLOG)
-        early = self._began_at + round_seconds(self._messages_a_second, in_a_hurry=self._bells.in_a_hurry) - now
+        early = self._began_at + round_seconds(self._messages_a_second, trainer_waits=self._wakeups.trainer_waits) - now
         if early < 0.001:
             planned = self._plan_with(
                 assignment, _WHEN_QUIET if now - self._counted_at > _QUIET_SECONDS else _OF_A_ROUND

@@ -11,7 +11,7 @@ from psycopg.rows import TupleRow
 from scorestream.postgres.connection import Connection, columns
 from scorestream.postgres.statements import statements
 from scorestream.runtime import outbox
-from scorestream.scores.kept import Kept, without_actor
+from scorestream.scores.kept import KeptRecord, without_actor
 from scorestream.scores.messages import erased_message, score_message
 from scorestream.scores.records import Trace
 from scorestream.scores.store import transactions
@@ -107,7 +107,7 @@ def _score_again(transaction: Transaction, touched: set[Trace], forgetting: Forg
         forgetting.scored.update(rewrite.old)
 
 
-def _forget_kept(kept: dict[Trace, list[Kept]], forgetting: Forgetting) -> None:
+def _forget_kept(kept: dict[Trace, list[KeptRecord]], forgetting: Forgetting) -> None:
     whole = set(forgetting.traces)
     for trace, records in kept.items():
         if trace in whole:

@@ -6,7 +6,7 @@ from operator import itemgetter
 
 from scorestream.postgres.connection import columns, text_columns
 from scorestream.postgres.statements import statements
-from scorestream.scores.kept import MOST_KEPT, Kept, kept_form, kept_version_of
+from scorestream.scores.kept import MOST_KEPT, KeptRecord, kept_form, kept_version_of
 from scorestream.scores.metrics import UNIT_SCALE, metric_rules, read_value, unscored_metrics
 from scorestream.scores.records import Record, Trace
 from scorestream.scores.store.transactions import Transaction
@@ -30,7 +30,7 @@ _key_of: Callable[[Record], Key] = itemgetter("tenant_id", "trace_urn", "kind", 
 
 
 def store_records(
-    transaction: Transaction, records: list[Record], tallies: dict[Trace, Tally], kept: dict[Trace, list[Kept]]
+    transaction: Transaction, records: list[Record], tallies: dict[Trace, Tally], kept: dict[Trace, list[KeptRecord]]
 ) -> list[Record]:
     """Store the records that are newer than their stored versions, and return them.
 
@@ -60,7 +60,7 @@ def store_records(
     return list(latest.values())
 
 
-def _make_way_in_kept(latest: dict[Key, Record], kept: dict[Trace, list[Kept]]) -> None:
+def _make_way_in_kept(latest: dict[Key, Record], kept: dict[Trace, list[KeptRecord]]) -> None:
     """Where a record of `latest` has a kept version, drop the older of the two."""
     for key, record in list(latest.items()):
         if (others := kept.get(key[:2])) and (standing := kept_version_of(record, others)):
@@ -89,7 +89,7 @@ def _make_way_in_table(transaction: Transaction, latest: dict[Key, Record], tall
 
 
 def overwrite_records(transaction: Transaction, records: list[Record]) -> None:
-    """Store placed records whatever their stored versions. The caller must then count their traces' tallies again."""
+    """Store indirect records whatever their stored versions. The caller must then count their traces' tallies again."""
     keys = set(map(_key_of, records))
     transaction.connection.execute(_SQL["delete"], text_columns(keys, 4))
     store_records(transaction, records, {}, {})
@@ -153,20 +153,20 @@ def read_again(transaction: Transaction, traces: list[Trace]) -> dict[Trace, Tal
     return tallies
 
 
-def previewed(transaction: Transaction, traces: list[Trace], without_placed: Collection[str]) -> dict[Trace, Tally]:
-    """The tallies that `read_again` would give, without the placed signals of some metrics. It stores nothing."""
-    return _counted(transaction, traces, without_placed, [])
+def previewed(transaction: Transaction, traces: list[Trace], without_indirect: Collection[str]) -> dict[Trace, Tally]:
+    """The tallies that `read_again` would give, without the indirect signals of some metrics. It stores nothing."""
+    return _counted(transaction, traces, without_indirect, [])
 
 
 def _counted(
     transaction: Transaction,
     traces: list[Trace],
-    without_placed: Collection[str],
+    without_indirect: Collection[str],
     moved: list[tuple[object, ...]] | None,
 ) -> dict[Trace, Tally]:
     """Given `moved`, it reads each value again, and adds there the key and score of each record that changes."""
     rules, tallies = transaction.rules, dict[Trace, Tally]()
-    rows = transaction.connection.tuples(_SQL["records"], (*columns(traces, 2), [*without_placed])) if traces else ()
+    rows = transaction.connection.tuples(_SQL["records"], (*columns(traces, 2), [*without_indirect])) if traces else ()
     for tenant, urn, kind, record_id, source, metric, score, confidence, timestamp, value, scale in rows:
         tally = tallies.get((tenant, urn)) or tallies.setdefault((tenant, urn), Tally.empty(rules))
         if score is None:

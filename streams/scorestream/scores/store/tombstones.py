@@ -74,7 +74,7 @@ def surviving_records(transaction: Transaction, records: list[Record]) -> list[R
 
 
 def of_surviving_tenants(transaction: Transaction, records: list[Record]) -> list[Record]:
-    """For notices and placed records. They follow stored rows, which only a tenant's erasure leaves half gone."""
+    """For notices and indirect records. They follow stored rows, which only a tenant's erasure leaves half gone."""
     erased = Tombstones(transaction, (), (record["tenant_id"] for record in records))
     if not erased:
         return records

@@ -7,7 +7,7 @@ from typing import Self
 from scorestream.postgres.connection import Connection, text_columns
 from scorestream.postgres.statements import statements
 from scorestream.scores.figures import TraceRow, score_trace
-from scorestream.scores.kept import Kept, load_kept
+from scorestream.scores.kept import KeptRecord, load_kept
 from scorestream.scores.own_records import Summary
 from scorestream.scores.records import Trace
 from scorestream.scores.rollups import RollupDelta
@@ -108,5 +108,5 @@ def summaries(connection: Connection, keys: list[str]) -> dict[Trace, Summary]:
     return {(row[0], row[1]): Summary._make(row[2:]) for row in connection.tuples(_SQL["summaries"], keys)}
 
 
-def kept_records(connection: Connection, keys: list[str]) -> dict[Trace, list[Kept]]:
+def kept_records(connection: Connection, keys: list[str]) -> dict[Trace, list[KeptRecord]]:
     return {(tenant, urn): load_kept(kept) for tenant, urn, kept in connection.tuples(_SQL["kept"], keys)}

@@ -47,7 +47,7 @@ class _Added:
     actors: set[str] = field(default_factory=set)
 
 
-class Kept(NamedTuple):
+class StoredSpans(NamedTuple):
     overfull: list[Trace]
     """The traces that this batch took past the limit on spans, or past a multiple of it."""
     late: dict[Trace, int]
@@ -82,7 +82,7 @@ class Keeper:
             added.has_ai = added.has_ai or (not span.is_log and kind_of(span) not in (None, Kind.JUDGE))
             added.actors.update(actors_of(span))
 
-    def finish(self) -> Kept:
+    def finish(self) -> StoredSpans:
         rows = [
             {
                 "tenant_id": tenant_id,
@@ -98,7 +98,7 @@ class Keeper:
             }
             for (tenant_id, trace_urn), added in self._added.items()
         ]
-        kept = Kept([], {})
+        kept = StoredSpans([], {})
         if not rows:
             return kept
         values = {"rows": encode(rows).decode(), "settle": self._settings.settle, "give_up": self._settings.give_up}

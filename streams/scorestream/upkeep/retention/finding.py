@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from scorestream.postgres.connection import Connection, columns
 from scorestream.postgres.statements import statements
-from scorestream.scores.horizons import Horizon, Horizons, Kept, Pair
+from scorestream.scores.horizons import Horizon, Horizons, Pair, RetentionKind
 from scorestream.scores.records import version_at
 from scorestream.upkeep.retention.parts import Old, Part
 
@@ -34,13 +34,13 @@ def index_name(name: str) -> str:
     return f"retention_{name}"
 
 
-def pruned_to(pair: Pair, kept: Kept) -> datetime | None:
+def pruned_to(pair: Pair, kept: RetentionKind) -> datetime | None:
     """Nothing more goes once a period is turned off, though its horizon stays."""
     horizon: Horizon = getattr(pair, kept)
     return horizon.at if horizon.period else None
 
 
-def is_pruned(horizons: Horizons, kept: Kept) -> bool:
+def is_pruned(horizons: Horizons, kept: RetentionKind) -> bool:
     return any(getattr(pair, kept).period for pair in (horizons.general, *horizons.tenants.values()))
 
 
@@ -65,7 +65,7 @@ def next_page(connection: Connection, part: Part, places: Sequence[Place], size:
     return old, [asked[number - 1]._replace(time=time, key=key), *places[number:]]
 
 
-def horizon_parameters(horizons: Horizons, kept: Kept) -> dict[str, object]:
+def horizon_parameters(horizons: Horizons, kept: RetentionKind) -> dict[str, object]:
     """For the statement `all`."""
     general, own = pruned_to(horizons.general, kept), [pruned_to(pair, kept) for pair in horizons.tenants.values()]
     parameters = {

@@ -5,12 +5,12 @@ from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
+from scorestream.indirect.signal import TEXTS
 from scorestream.outcomes.arrival import PAYLOADS, PAYLOADS_SQL
 from scorestream.outcomes.store.body_edits import BODY_EDITS
-from scorestream.placing.placed import TEXTS
 from scorestream.postgres.connection import columns
 from scorestream.postgres.statements import statements
-from scorestream.scores.horizons import Kept
+from scorestream.scores.horizons import RetentionKind
 from scorestream.scores.store.forgetting import Forgetting
 from scorestream.scores.store.transactions import Transaction
 from scorestream.spans.store import aliases, joining
@@ -27,7 +27,7 @@ Old = tuple[str, str, datetime]
 
 class Part(NamedTuple):
     name: str
-    kept: Kept
+    kept: RetentionKind
     table: str
     time: str
     """The SQL for a row's time. The rows from before the horizon are looked at."""
@@ -58,7 +58,7 @@ def _seal_spans(transaction: Transaction, old: list[Old]) -> None:
 
 
 _TIME = '"timestamp"'
-_PLACED_TIME = 'coalesce("timestamp", placed_at)'
+_INDIRECT_TIME = 'coalesce("timestamp", placed_at)'
 _FINISHED, _NO_TRACE, _UNCHANGED = (_SQL[name].decode() for name in ("finished", "no_trace", "unchanged"))
 _HAS_EXPIRED = f"{_SQL['has_expired'].decode()} AND {_FINISHED}"
 
@@ -100,7 +100,7 @@ STRAYS = (
         "stray_signals",
         "traces",
         "placed_signals",
-        _PLACED_TIME,
+        _INDIRECT_TIME,
         "counted_as IS NULL",
         f"{_UNCHANGED} AND {_NO_TRACE}",
         partial(_run, "delete_signals"),
@@ -140,7 +140,7 @@ TEXT = (
         "signals",
         "payloads",
         "placed_signals",
-        _PLACED_TIME,
+        _INDIRECT_TIME,
         f"coalesce({', '.join(f'fields ->> {name!r}' for name in TEXTS)}) IS NOT NULL",
         "true",
         partial(_run, "strip_signals"),

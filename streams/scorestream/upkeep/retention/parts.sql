@@ -3,7 +3,7 @@
 -- name: has_expired
 -- No event of the trace `x` may be newer than the horizon, or a replay would bring that one back. `last_feedback_at`
 -- leaves out retractions and metrics in no dimension, which are events too, and always rows of `records`. The records
--- of evaluations and of placed signals are not events: we wrote them, some with the time of writing.
+-- of evaluations and of indirect signals are not events: we wrote them, some with the time of writing.
 (x.last_feedback_at >= h.at) IS NOT true
 AND NOT EXISTS (SELECT FROM scorestream.records r
                 WHERE r.trace_urn = x.trace_urn AND r.tenant_id = x.tenant_id AND r."timestamp" >= h.at
@@ -87,7 +87,7 @@ WHERE e.trace_urn = w.trace_urn AND e.tenant_id = w.tenant_id AND e.last_ts < w.
   AND (e.calls <> '[]' OR e.error <> '$EXPIRED_ERROR')
 
 -- name: strip_signals
--- As `expire_text` in placing/placed.py does.
+-- As `expire_text` in indirect/signal.py does.
 UPDATE scorestream.placed_signals p
 SET fields = (
     SELECT p.fields::jsonb || jsonb_object_agg(name, NULL) || jsonb_build_object('expired', jsonb_agg(name))

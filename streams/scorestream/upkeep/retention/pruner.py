@@ -9,7 +9,7 @@ from scorestream.runtime.barrier import POLL_SECONDS, barrier, explained
 from scorestream.runtime.health import Health, Stopping
 from scorestream.upkeep.retention.parts import TRACES, Old, Part
 from scorestream.upkeep.retention.pruning import prune
-from scorestream.upkeep.retention.stored import Stored, stored_retention
+from scorestream.upkeep.retention.stored import StoredRetention, stored_retention
 from scorestream_client.kafka.cluster import Cluster
 from scorestream_client.settings import Settings
 
@@ -63,7 +63,7 @@ class Pruner:
         self._began = time.monotonic()
 
 
-def _is_due(seen: Stored, searched_seconds: float) -> bool:
+def _is_due(seen: StoredRetention, searched_seconds: float) -> bool:
     if seen.pruned_at is None:
         return True
     retention = seen.horizons.retention

@@ -17,7 +17,7 @@ from scorestream.scores.store import transactions
 from scorestream.upkeep.retention.finding import Place, first_places, is_pruned, next_page
 from scorestream.upkeep.retention.indexes import missing_indexes
 from scorestream.upkeep.retention.parts import PARTS, Old, Part
-from scorestream.upkeep.retention.stored import Stored, move_horizons, note_pruned
+from scorestream.upkeep.retention.stored import StoredRetention, move_horizons, note_pruned
 from scorestream_client.errors import Unavailable
 from scorestream_client.kafka.topics import INPUTS
 
@@ -26,11 +26,13 @@ _LEAST_ROWS = 400
 
 NO_INDEXES = "The indexes that pruning needs are missing: run `scorestream init`."
 
-Report = Callable[[Part, list[Old]], None]
+OnPruned = Callable[[Part, list[Old]], None]
 """Is called after each search and each step, with the rows that it took."""
 
 
-def prune(connection: Connection, seen: Stored, now: datetime, pause: Callable[[], None], report: Report) -> None:
+def prune(
+    connection: Connection, seen: StoredRetention, now: datetime, pause: Callable[[], None], report: OnPruned
+) -> None:
     """Take all that had expired by a time. `pause` is called whenever there is something to wait for.
 
     Raises Conflict if the periods have changed since they were seen, and Unavailable.
@@ -50,7 +52,7 @@ def prune(connection: Connection, seen: Stored, now: datetime, pause: Callable[[
 
 
 def _prune_part(
-    connection: Connection, part: Part, horizons: Horizons, pause: Callable[[], None], report: Report
+    connection: Connection, part: Part, horizons: Horizons, pause: Callable[[], None], report: OnPruned
 ) -> None:
     with locks.shared(connection):
         places = first_places(connection, part, horizons)

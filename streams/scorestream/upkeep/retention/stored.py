@@ -12,7 +12,7 @@ from scorestream_client.retention_settings import Retention
 _SQL = statements(__file__)
 
 
-class Stored(NamedTuple):
+class StoredRetention(NamedTuple):
     horizons: Horizons
     changed_at: datetime
     pruned_at: datetime | None
@@ -24,11 +24,11 @@ class Stored(NamedTuple):
         return max(0.0, (self.now - (self.pruned_at or self.changed_at)).total_seconds())
 
 
-def stored_retention(connection: Connection) -> Stored | None:
+def stored_retention(connection: Connection) -> StoredRetention | None:
     """None while no period is set."""
     for text, *times in connection.tuples(_SQL["read"]):
         if (horizons := Horizons.model_validate_json(text)).retention.is_on:
-            return Stored(horizons, *times)
+            return StoredRetention(horizons, *times)
     return None
 
 
@@ -40,7 +40,7 @@ def store_periods(connection: Connection, retention: Retention) -> None:
         connection.execute(_SQL["change"], (horizons.under(retention).model_dump_json(),))
 
 
-def move_horizons(connection: Connection, seen: Stored, now: datetime) -> Horizons:
+def move_horizons(connection: Connection, seen: StoredRetention, now: datetime) -> Horizons:
     """Store and return the horizons as of a time. Raises Conflict if the periods are no longer those that were seen."""
     with locks.shared(connection):
         horizons = Horizons.model_validate_json(connection.value(_SQL["lock"]))
@@ -51,6 +51,6 @@ def move_horizons(connection: Connection, seen: Stored, now: datetime) -> Horizo
     return moved
 
 
-def note_pruned(connection: Connection, seen: Stored, now: datetime) -> None:
+def note_pruned(connection: Connection, seen: StoredRetention, now: datetime) -> None:
     with locks.shared(connection):
         connection.execute(_SQL["pruned"], (now, seen.changed_at))

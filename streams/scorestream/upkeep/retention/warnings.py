@@ -10,7 +10,7 @@ from scorestream.upkeep.retention.indexes import missing_indexes
 from scorestream.upkeep.retention.stored import stored_retention
 from scorestream_client.alert_settings import DROP_BASELINE, Alert
 from scorestream_client.retention_settings import Retention
-from scorestream_client.rules import Rules, write_span
+from scorestream_client.rules import Rules, write_duration
 from scorestream_client.settings import Settings
 
 BEHIND_SECONDS = 900
@@ -43,8 +43,8 @@ def alert_warnings(alerts: Mapping[str, Alert], retention: Retention) -> Iterato
         )
         if shorter := [one.traces for one in watched if one.traces and one.traces < needed]:
             yield (
-                f"Keep traces for {write_span(needed)}, or change the alert {name}: it looks that far back, and "
-                f"[retention] keeps some of its traces for only {write_span(min(shorter))}."
+                f"Keep traces for {write_duration(needed)}, or change the alert {name}: it looks that far back, and "
+                f"[retention] keeps some of its traces for only {write_duration(min(shorter))}."
             )
 
 

@@ -33,7 +33,7 @@ Reviewer = Annotated[queues.Reviewer, Depends(_reviewer)]
 def next_to_review(service: Shared, reviewer: Reviewer, query: Annotated[reviewing.ReviewQuery, Query()]) -> Json:
     """The queue's next trace for this key, and what to ask about it. It is kept from other reviewers for 15 minutes."""
     with reviewing.refusing("query"), service.pool.use() as connection:
-        urn = query.urn or queues.draw(connection, reviewer, query.queue, query.filters())
+        urn = query.urn or queues.assign(connection, reviewer, query.queue, query.filters())
         return Json(labelling.sheet(connection, reviewer, urn))
 
 

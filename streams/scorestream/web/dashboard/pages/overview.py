@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
 
 from scorestream.alerts.listing import alert_states
-from scorestream.placing.raw import NEWEST, raw_means, raw_metrics
+from scorestream.indirect.raw import NEWEST, raw_means, raw_metrics
 from scorestream.postgres.connection import Connection, Row
 from scorestream.reports.browsing import failed_evaluations
 from scorestream.reports.leaderboards import leaderboard, metric_count, metric_means, metric_names

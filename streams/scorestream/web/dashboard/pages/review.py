@@ -46,7 +46,7 @@ def _page(
     if not reviewer.metrics:
         return render(request, "review/closed.html", refusal=None)
     with refusing("query"), service.pool.use() as connection:
-        urn, last = query.urn or queues.draw(connection, reviewer, query.queue, query.filters()), None
+        urn, last = query.urn or queues.assign(connection, reviewer, query.queue, query.filters()), None
         with suppress(labelling.UnknownTrace):
             last = labelling.trace_to_review(connection, reviewer, query.last) if query.last else None
         values = {

@@ -1,4 +1,4 @@
-"""Which records of placed signals the sink takes."""
+"""Which records of indirect signals the sink takes."""
 
 from scorestream.postgres.connection import Connection, text_columns
 from scorestream.postgres.statements import statements

@@ -1,4 +1,4 @@
-"""Raw feedback: the placed signals that move no score, and the settings that would make them count."""
+"""Raw feedback: the indirect signals that move no score, and the settings that would make them count."""
 
 import math
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Storing placed signals, and writing their records when they or their sessions change.
+"""Storing indirect signals, and writing their records when they or their sessions change.
 
 Records go through the outbox, since a replay changes no row and so would not write them again.
 """
@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from scorestream.evaluations.outside import Directions, in_judges_direction
 from scorestream.evaluations.store.outside import judges_directions, read_outside, store_outside, without_erased_calls
-from scorestream.placing.placed import ERASED, Placed, Reading, as_record, as_retraction, read
+from scorestream.indirect.signal import ERASED, IndirectSignal, Reading, as_record, as_retraction, read
 from scorestream.postgres.connection import Connection, columns
 from scorestream.postgres.statements import statements
 from scorestream.runtime import outbox
@@ -49,7 +49,7 @@ def store_changes(transaction: Transaction, changes: Sequence[Change]) -> None:
         changed = {}
         for change in _with_erasures(transaction, page):
             key = change.tenant_id, change.id
-            if stored.setdefault(key, Placed(*key)).apply(change):
+            if stored.setdefault(key, IndirectSignal(*key)).apply(change):
                 changed[key] = stored[key]
         if changed:
             place(transaction, list(changed.values()))
@@ -67,12 +67,12 @@ def follow_sessions(transaction: Transaction, sessions: Collection[Session]) -> 
             place(transaction, page)
 
 
-def loaded(connection: Connection, keys: Sequence[Any]) -> Iterator[list[Placed]]:
+def loaded(connection: Connection, keys: Sequence[Any]) -> Iterator[list[IndirectSignal]]:
     """The signals with these keys, a page at a time."""
     return (_load(connection, page) for page in _pages(keys))
 
 
-def place(transaction: Transaction, signals: list[Placed]) -> list[Record]:
+def place(transaction: Transaction, signals: list[IndirectSignal]) -> list[Record]:
     """Store the signals where they now belong. Posts and returns their records, and retractions where they were."""
     connection, rules = transaction.connection, transaction.rules
     judged, traces = judges_directions(connection), _session_traces(connection, signals)
@@ -110,10 +110,10 @@ def place(transaction: Transaction, signals: list[Placed]) -> list[Record]:
 
 
 def record_now(
-    placed: Placed, reading: Reading, version: str, rules: Rules, judged: Directions
+    indirect: IndirectSignal, reading: Reading, version: str, rules: Rules, judged: Directions
 ) -> tuple[FeedbackSignal, Record]:
     """As `as_record`, in the direction of a Feedback that has the metric's name."""
-    signal, record = as_record(placed, reading, version)
+    signal, record = as_record(indirect, reading, version)
     if signal.feedback_source is FeedbackSource.EVALUATOR:
         record = in_judges_direction(record, signal, rules, judged) or record
     return signal, record
@@ -123,8 +123,8 @@ def _pages(items: Sequence[T]) -> Iterator[Sequence[T]]:
     return (items[start : start + _PAGE] for start in range(0, len(items), _PAGE))
 
 
-def _load(connection: Connection, keys: Iterable[Key]) -> list[Placed]:
-    return [Placed(*row) for row in connection.tuples(_SQL["load"], columns(keys, 2))]
+def _load(connection: Connection, keys: Iterable[Key]) -> list[IndirectSignal]:
+    return [IndirectSignal(*row) for row in connection.tuples(_SQL["load"], columns(keys, 2))]
 
 
 def _with_erasures(transaction: Transaction, changes: Sequence[Change]) -> Iterator[Change]:
@@ -148,17 +148,17 @@ def _sent_at(change: Change) -> datetime:
     return min(sent_at, *(change.fields.get(name) or sent_at for name in ("timestamp", "arrived_at")))
 
 
-def _session_traces(connection: Connection, signals: list[Placed]) -> dict[Key, str | None]:
+def _session_traces(connection: Connection, signals: list[IndirectSignal]) -> dict[Key, str | None]:
     asked = [
         (one.tenant_id, one.id, one.fields["session_id"], read_time(one.fields["timestamp"]))
         for one in signals
         if "session_id" in one.fields
     ]
     found = connection.tuples(_SQL["session_traces"], columns(asked, 4)) if asked else []
-    return {(tenant, placed_id): urn for tenant, placed_id, urn in found}
+    return {(tenant, indirect_id): urn for tenant, indirect_id, urn in found}
 
 
-def _row(placed: Placed, reading: Reading | None) -> dict[str, Any]:
-    row = vars(placed) | {name: placed.fields.get(name) for name in ("session_id", "timestamp", "actor_urn")}
-    row["record_version"] = placed.placed_at and version_at(placed.placed_at)
+def _row(indirect: IndirectSignal, reading: Reading | None) -> dict[str, Any]:
+    row = vars(indirect) | {name: indirect.fields.get(name) for name in ("session_id", "timestamp", "actor_urn")}
+    row["record_version"] = indirect.placed_at and version_at(indirect.placed_at)
     return row | {"reason": reading.reason, "value": reading.value} if reading else row

@@ -1,4 +1,4 @@
-"""The rules of placed signals, and of the fields that name a session or a step."""
+"""The rules of indirect signals, and of the fields that name a session or a step."""
 
 import json
 import tomllib
@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from scorestream.files.events import RowEncoder
 from scorestream.files.rows import Row
-from scorestream.placing.placed import ERASED, Placed
-from scorestream.placing.raw import RawMetric
+from scorestream.indirect.raw import RawMetric
+from scorestream.indirect.signal import ERASED, IndirectSignal
 from scorestream.scores.metrics import read_value
 from scorestream.scores.records import version_at
 from scorestream.signals.changes import Change
@@ -46,18 +46,18 @@ def test_changes_in_any_order_and_repeated_give_what_they_give_in_turn(sent, dat
     expected = {}
     for fields, is_whole in sent:
         expected = fields if is_whole else expected | fields
-    placed = Placed("t", "id")
+    indirect = IndirectSignal("t", "id")
     for change in data.draw(st.permutations(numbered(sent) * 2)):
-        placed.apply(change)
-    assert placed.fields == expected
+        indirect.apply(change)
+    assert indirect.fields == expected
 
 
 @given(st.permutations(numbered([(ERASED, True), ({"comment": "private"}, False)])))
 def test_no_amendment_outlives_an_erasure(sent):
-    placed = Placed("t", "id")
+    indirect = IndirectSignal("t", "id")
     for change in sent:
-        placed.apply(change)
-    assert placed.fields == ERASED
+        indirect.apply(change)
+    assert indirect.fields == ERASED
 
 
 @pytest.mark.parametrize("name", ["session_id", "step_id"])

@@ -1,4 +1,4 @@
-"""One placed signal: how changes add up to it in any order, and how the rules read it."""
+"""One indirect signal: how changes add up to it in any order, and how the rules read it."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -30,7 +30,7 @@ Reason = Literal["undeclared", "unreadable", "comment"]
 
 
 @dataclass
-class Placed:
+class IndirectSignal:
     tenant_id: str
     id: str
     fields: Fields = field(default_factory=dict)
@@ -98,17 +98,17 @@ def read(fields: Fields, rules: Rules) -> Reading:
         return Reading(source, value, reason="unreadable")
 
 
-def as_record(placed: Placed, reading: Reading, version: str) -> tuple[FeedbackSignal, Record]:
+def as_record(indirect: IndirectSignal, reading: Reading, version: str) -> tuple[FeedbackSignal, Record]:
     """The signal as if it had named its trace and source, and its record."""
-    fields = orjson.loads(encode(placed.fields))
+    fields = orjson.loads(encode(indirect.fields))
     sent = {name: value for name, value in fields.items() if name not in _NOT_VALIDATED}
-    sent |= {"tenant_id": placed.tenant_id, "trace_urn": placed.trace_urn}
+    sent |= {"tenant_id": indirect.tenant_id, "trace_urn": indirect.trace_urn}
     metadata = fields.get("metadata")
     if (correction := fields.get("correction")) is not None:
         metadata = (metadata if isinstance(metadata, dict) else {}) | {"correction": correction}
     signal = FeedbackSignal.model_validate(sent | {"feedback_source": reading.source, "value": reading.value})
     signal = signal.model_copy(update={"metadata": metadata})
-    record = _own(record_of(vars(signal), reading.score, read_time(fields["arrived_at"])), placed, version)
+    record = _own(record_of(vars(signal), reading.score, read_time(fields["arrived_at"])), indirect, version)
     if signal.id is not None:
         record["signal_id"] = signal.id
     if signal.session_id is not None:
@@ -118,15 +118,15 @@ def as_record(placed: Placed, reading: Reading, version: str) -> tuple[FeedbackS
     return signal, record
 
 
-def as_retraction(placed: Placed, now: datetime, version: str) -> tuple[FeedbackSignal, Record]:
+def as_retraction(indirect: IndirectSignal, now: datetime, version: str) -> tuple[FeedbackSignal, Record]:
     """What takes back the record that the signal has where it is placed."""
     signal = FeedbackSignal.model_validate(
-        {name: getattr(placed, name) for name in ("tenant_id", "trace_urn", "id", "metric")}
-        | {"feedback_source": placed.counted_as, "retracted": True}
+        {name: getattr(indirect, name) for name in ("tenant_id", "trace_urn", "id", "metric")}
+        | {"feedback_source": indirect.counted_as, "retracted": True}
     )
-    return signal, _own(record_of(vars(signal), None, now), placed, version)
+    return signal, _own(record_of(vars(signal), None, now), indirect, version)
 
 
-def _own(record: Record, placed: Placed, version: str) -> Record:
-    record["kind"], record["id"], record["version"] = "placed", placed.id, version
+def _own(record: Record, indirect: IndirectSignal, version: str) -> Record:
+    record["kind"], record["id"], record["version"] = "placed", indirect.id, version
     return record

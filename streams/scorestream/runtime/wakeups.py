@@ -1,4 +1,4 @@
-"""How the parts of one process rouse each other. Each also polls, so nothing but speed depends on this."""
+"""How the parts of one process wake each other. Each also polls, so nothing but speed depends on this."""
 
 import math
 import threading
@@ -10,8 +10,8 @@ from weakref import WeakKeyDictionary
 from scorestream.postgres.connection import Connection
 
 SOON = timedelta(seconds=1)
-"""A reward that is due this soon after its outcome is stored puts the worker in a hurry."""
-_HURRY_SECONDS = 10
+"""A reward that is due this soon after its outcome is stored has a trainer waiting for it."""
+_TRAINER_WAITS_SECONDS = 10
 _SHORTEST_PAUSE_SECONDS = 0.005
 
 Queue = Literal["outbox", "deferred"]
@@ -19,11 +19,11 @@ _added_to: WeakKeyDictionary[Connection, set[Queue]] = WeakKeyDictionary()
 
 
 def note_added(connection: Connection, queue: Queue) -> None:
-    """Note that the open transaction adds to a queue, whose loop `Bells.ring_for` will then wake."""
+    """Note that the open transaction adds to a queue, whose loop `Wakeups.wake_for` will then wake."""
     _added_to.setdefault(connection, set()).add(queue)
 
 
-class Bells:
+class Wakeups:
     """Shared by the worker's threads. A part clears its own event, and then looks for work."""
 
     def __init__(self) -> None:
@@ -34,29 +34,29 @@ class Bells:
         self.evaluations = threading.Event()
         """Set it after committing outcomes, which may be owed results."""
         self._rewards = threading.Event()
-        self._hurried_at = self._progressed_at = -math.inf
+        self._trainer_seen_at = self._progressed_at = -math.inf
 
-    def ring_for(self, connection: Connection) -> None:
+    def wake_for(self, connection: Connection) -> None:
         """Call it after a commit. It wakes the loops of the queues that the transaction added to."""
         for queue in _added_to.pop(connection, ()):
             (self.outbox if queue == "outbox" else self.deferred).set()
 
-    def hurry(self) -> None:
+    def note_waiting_trainer(self) -> None:
         """Someone waits for a reward. For a while, the worker spends CPU to save time."""
-        self._hurried_at = time.monotonic()
+        self._trainer_seen_at = time.monotonic()
 
     @property
-    def in_a_hurry(self) -> bool:
-        return time.monotonic() - self._hurried_at < _HURRY_SECONDS
+    def trainer_waits(self) -> bool:
+        return time.monotonic() - self._trainer_seen_at < _TRAINER_WAITS_SECONDS
 
     def note_progress(self) -> None:
         """Call it once a batch is acknowledged or the outbox is sent, since the barrier may now pass."""
-        if self.in_a_hurry:
+        if self.trainer_waits:
             self._progressed_at = time.monotonic()
             self._rewards.set()
 
     def await_progress(self, longest_seconds: float) -> None:
-        """The rewards loop's pause. Other workers' progress rings no bell here, but tends to come close to our own."""
+        """The rewards loop's pause. Other workers' progress wakes nothing here, but tends to come close to our own."""
         quiet_seconds = time.monotonic() - self._progressed_at
         self._rewards.wait(min(_SHORTEST_PAUSE_SECONDS + quiet_seconds / 4, longest_seconds))
         self._rewards.clear()

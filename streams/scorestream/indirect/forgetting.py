@@ -1,6 +1,6 @@
-"""Forgetting placed signals."""
+"""Forgetting indirect signals."""
 
-from scorestream.placing.store import loaded, lock_signals, place
+from scorestream.indirect.store import loaded, lock_signals, place
 from scorestream.postgres.connection import columns
 from scorestream.postgres.statements import statements
 from scorestream.scores.store.forgetting import Forgetting

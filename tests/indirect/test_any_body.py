@@ -6,7 +6,7 @@ from uuid import uuid4
 
 import pytest
 
-from scorestream.placing.placed import Placed, as_record, read
+from scorestream.indirect.signal import IndirectSignal, as_record, read
 from scorestream.scores.messages import record_message
 from scorestream.signals.changes import foreign_change
 from scorestream.signals.foreign import ForeignScore
@@ -24,10 +24,10 @@ FEEDBACK = {"run_id": str(uuid4()), "key": "m", "score": 1, "correction": {"a": 
 
 
 def counts(message):
-    placed, score = Placed("default", "id", trace_urn="t"), decode(ForeignScore, message.value)
-    placed.apply(foreign_change(score, message.value, datetime.now(UTC)))
-    if (reading := read(placed.fields, RULES)).reason is None:
-        assert len(record_message(as_record(placed, reading, "0")[1]).value) < MESSAGE_BYTES
+    indirect, score = IndirectSignal("default", "id", trace_urn="t"), decode(ForeignScore, message.value)
+    indirect.apply(foreign_change(score, message.value, datetime.now(UTC)))
+    if (reading := read(indirect.fields, RULES)).reason is None:
+        assert len(record_message(as_record(indirect, reading, "0")[1]).value) < MESSAGE_BYTES
     return reading.reason is None
 
 

@@ -1,10 +1,10 @@
-"""Bringing placed signals to other rules."""
+"""Bringing indirect signals to other rules."""
 
 from psycopg.rows import TupleRow
 
 from scorestream.evaluations.store.outside import judges_directions
-from scorestream.placing.placed import read
-from scorestream.placing.store import Key, loaded, lock_signals, place, record_now
+from scorestream.indirect.signal import read
+from scorestream.indirect.store import Key, loaded, lock_signals, place, record_now
 from scorestream.postgres.connection import Connection, columns
 from scorestream.postgres.statements import statements
 from scorestream.scores.metrics import declared_name
@@ -18,7 +18,7 @@ _SQL = statements(__file__)
 
 
 def changed_metrics(connection: Connection, old: Rules, new: Rules) -> list[str]:
-    """The placed signals' metrics that the two sets of rules declare differently, or that only one declares."""
+    """The indirect signals' metrics that the two sets of rules declare differently, or that only one declares."""
     if old.metrics == new.metrics:
         return []
     return [name for (name,) in connection.tuples(_SQL["metrics"]) if is_declared_differently(name, old, new)]
@@ -51,7 +51,7 @@ def place_again(transaction: Transaction, keys: list[Key]) -> set[Trace]:
 
 def previewed_tallies(transaction: Transaction, metrics: list[str], traces: list[Trace]) -> dict[Trace, Tally]:
     """The traces' tallies by the transaction's rules, as they would be after `place_again`. It stores nothing."""
-    tallies = previewed(transaction, traces, without_placed=metrics)
+    tallies = previewed(transaction, traces, without_indirect=metrics)
     connection, rules = transaction.connection, transaction.rules
     if metrics:
         judged = judges_directions(connection)
