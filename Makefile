@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo lint test bench faults fuzz schemas test-programs
+.PHONY: demo lint quick test integrations bench faults fuzz schemas test-programs
 
 demo: .venv/.installed
 	$(BIN)/scorestream demo $(ARGS)
@@ -13,11 +13,20 @@ lint: .venv/.installed-dev
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/mypy
 
+# The tests that need no server and install nothing.
+quick: .venv/.installed-dev
+	$(BIN)/python -m compileall -q streams client
+	$(BIN)/pytest -n 2 -m "not server and not installs" $(ARGS)
+
 # The tests start hundreds of processes. Where PYTHONDONTWRITEBYTECODE is set, each would compile the source again.
 test:
 	@$(MAKE) --no-print-directory -j 2 lint test-programs
 	$(BIN)/python -m compileall -q streams client
 	$(BIN)/pytest -n 3 --dist loadfile $(ARGS)
+
+# The tests against large third-party programs, each of which is installed on its first run.
+integrations: .venv/.installed-dev test-programs
+	$(BIN)/pytest tests/integrations --timeout 1800 $(ARGS)
 
 bench: .venv/.installed-dev
 	$(BIN)/python -m benchmarks $(ARGS)

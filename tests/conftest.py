@@ -18,6 +18,8 @@ settings.register_profile("quick", derandomize=True, deadline=None, suppress_hea
 settings.register_profile("long", settings.get_profile("quick"), max_examples=20_000)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
+_MARKS = {"servers": "server", "own_servers": "server", "uv": "installs"}
+
 
 def pytest_configure(config):
     """Runs first in the controlling process, whose environment the xdist workers inherit."""
@@ -25,6 +27,14 @@ def pytest_configure(config):
     if "SCORESTREAM_TEST_HOME" not in os.environ:
         home = os.environ["SCORESTREAM_TEST_HOME"] = tempfile.mkdtemp(prefix="scorestream-test-")
         config.add_cleanup(lambda: _remove_stack(Path(home)))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Marks each test by the fixtures that it uses, before `-m` selects by those marks."""
+    for item in items:
+        for fixture in _MARKS.keys() & set(item.fixturenames):
+            item.add_marker(_MARKS[fixture])
 
 
 def _remove_stack(home):
@@ -40,10 +50,26 @@ def _remove_stack(home):
 
 @pytest.fixture(scope="session")
 def servers():
-    """The addresses of the shared servers. A test that stops a server starts a LocalStack of its own."""
+    """The addresses of the shared servers. A test that stops a server uses `own_servers`."""
     from scorestream.local.stack import LocalStack
 
     return LocalStack(Path(os.environ["SCORESTREAM_TEST_HOME"])).start()
+
+
+@pytest.fixture(scope="session")
+def own_servers():
+    """The class LocalStack, for a test that starts and stops servers of its own."""
+    from scorestream.local.stack import LocalStack
+
+    return LocalStack
+
+
+@pytest.fixture(scope="session")
+def uv():
+    """The path of uv, for a test that builds or installs a package."""
+    from uv import find_uv_bin
+
+    return find_uv_bin()
 
 
 @pytest.fixture
@@ -62,7 +88,7 @@ def _sites(servers, tmp_path_factory):
     made = []
 
     def make(config="", init=True, partitions=2):
-        made.append(Site(servers, tmp_path_factory.mktemp("site"), config))
+        made.append(Site(servers, tmp_path_factory.mktemp("site"), config, migrated=init))
         if init:
             made[-1].init(partitions)
         return made[-1]

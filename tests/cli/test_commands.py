@@ -21,7 +21,7 @@ def site(make_module_site):
 
 
 def test_help_lists_every_command_in_the_order_of_use(site):
-    text = site.run("--help", env={"COLUMNS": "200", "NO_COLOR": "1"}).stdout
+    text = site.execute("--help", env={"COLUMNS": "200", "NO_COLOR": "1"}).stdout
     assert re.findall(r"^\W ([a-z][a-z-]+)  ", text, re.MULTILINE) == list(HELP_ORDER)
     assert re.findall(r"^\W+ ([A-Z][a-z ]+) \W+$", text, re.MULTILINE)[-4:] == [
         "Get started",
@@ -40,18 +40,18 @@ def test_help_lists_every_command_in_the_order_of_use(site):
     ],
 )
 def test_an_empty_leaderboard_says_why(site, options, why):
-    done = site.run("top", *options)
+    done = site.execute("top", *options)
     assert (done.stdout, done.stderr.startswith(why)) == ("", True)
 
 
 def test_a_name_outside_the_terminals_encoding_is_spelt_out_and_json_stays_utf8(site):
-    assert r"\u652f\u63f4" in site.run("top", env=LATIN_1).stdout
-    assert json.loads(site.run("top", "--json", env=LATIN_1).stdout)[0]["agent"] == "支援"
+    assert r"\u652f\u63f4" in site.execute("top", env=LATIN_1).stdout
+    assert json.loads(site.execute("top", "--json", env=LATIN_1).stdout)[0]["agent"] == "支援"
 
 
 @pytest.mark.parametrize("arguments", [("show", "caf\udce9"), ("top", "--tenant=caf\udce9")])
 def test_an_argument_that_is_not_text_gets_one_sentence(site, arguments):
-    (line,) = site.run(*arguments, status=2).stderr.splitlines()
+    (line,) = site.execute(*arguments, status=2).stderr.splitlines()
     assert "UTF-8" in line
 
 
@@ -60,12 +60,12 @@ def test_an_argument_that_is_not_text_gets_one_sentence(site, arguments):
     [("?connect_timeout=soon", "must look like"), ("?sslmode=yes", "invalid sslmode"), ("-typo", "does not exist")],
 )
 def test_a_wrong_database_url_gets_one_sentence_with_no_password(site, ending, named):
-    done = site.run("top", env={"SCORESTREAM_DATABASE_URL": site.database_url + ending}, status=1)
+    done = site.execute("top", env={"SCORESTREAM_DATABASE_URL": site.database_url + ending}, status=1)
     (line,) = done.stderr.splitlines()
     assert named in line
     assert re.search(r":([^:@]+)@", site.database_url)[1] not in line
 
 
 def test_a_port_in_use_gets_one_sentence(site):
-    (line,) = site.run("serve", "--port", site.servers.kafka.rpartition(":")[2], status=1).stderr.splitlines()
+    (line,) = site.execute("serve", "--port", site.servers.kafka.rpartition(":")[2], status=1).stderr.splitlines()
     assert line.endswith("(Address already in use): choose another --host or --port.")

@@ -6,7 +6,6 @@ import sys
 import tomllib
 
 import pytest
-from uv import find_uv_bin
 
 import scorestream
 import scorestream_client
@@ -28,16 +27,16 @@ print(reward.trace_urn, reward.reward)
 
 
 @pytest.fixture(scope="module")
-def python(tmp_path_factory):
+def python(uv, tmp_path_factory):
     folder = tmp_path_factory.mktemp("thin")
-    subprocess.run([find_uv_bin(), "venv", "--quiet", "--python", sys.executable, folder], check=True)
-    install = [find_uv_bin(), "pip", "install", "--quiet", "--reinstall-package", "scorestream-client"]
+    subprocess.run([uv, "venv", "--quiet", "--python", sys.executable, folder], check=True)
+    install = [uv, "pip", "install", "--quiet", "--reinstall-package", "scorestream-client"]
     subprocess.run([*install, "--python", folder / "bin" / "python", ROOT / "client"], check=True)
     return folder / "bin" / "python"
 
 
-def test_it_needs_at_most_ten_packages(python):
-    listed = subprocess.check_output([find_uv_bin(), "pip", "list", "--quiet", "--format", "json", "--python", python])
+def test_it_needs_at_most_ten_packages(python, uv):
+    listed = subprocess.check_output([uv, "pip", "list", "--quiet", "--format", "json", "--python", python])
     names = [package["name"] for package in json.loads(listed)]
     assert "scorestream-client" in names and len(names) <= 10, names
 

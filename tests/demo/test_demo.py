@@ -12,9 +12,7 @@ from types import SimpleNamespace
 import httpx
 import psutil
 import pytest
-from uv import find_uv_bin
 
-from scorestream.local.stack import LocalStack
 from tests.support.site import Process
 from tests.support.waiting import eventually
 
@@ -23,13 +21,13 @@ DEMO = [sys.executable, "-m", "scorestream", "demo"]
 
 
 @pytest.fixture(scope="module")
-def installed(tmp_path_factory):
+def installed(own_servers, uv, tmp_path_factory):
     """The wheel's files come first on the path; only its dependencies are this environment's."""
     folder = tmp_path_factory.mktemp("demo")
-    subprocess.run([find_uv_bin(), "--quiet", "build", "--wheel", "--out-dir", folder, ROOT], check=True)
+    subprocess.run([uv, "--quiet", "build", "--wheel", "--out-dir", folder, ROOT], check=True)
     with zipfile.ZipFile(next(folder.glob("*.whl"))) as wheel:
         wheel.extractall(folder / "packages")
-    stack = LocalStack(folder / "my home")
+    stack = own_servers(folder / "my home")
     env = os.environ | {
         "PYTHONPATH": str(folder / "packages"),
         "SCORESTREAM_HOME": str(stack.home),

@@ -164,7 +164,7 @@ def test_running_a_new_version_leaves_the_scores_of_an_erased_actors_outcomes(ma
         judged.send(actor, {"actor_urn": actor}, main=[0.75])
         judged.reward(actor)
     judged.site.run("erase", "--actor", "eve", "--yes")
-    judged.site.run("init", env={"JUDGES_VERSION": "2"})
+    judged.site.execute("init", env={"JUDGES_VERSION": "2"})
     assert "Queued 1." in judged.site.run("evaluations", "run", "main", "--yes").stdout
     assert (judged.scores("eve"), judged.scores("bob")) == ({"main": 0.5}, {})
 

@@ -54,7 +54,7 @@ def site(servers, broker, tokens, tmp_path_factory):
 
     with closing(Site(replace(servers, kafka=broker.address), tmp_path_factory.mktemp("site"))) as site:
         site.login, site.settings_for = login, settings_for
-        site.init_said = site.run("init", "--partitions", 1, env=login(tokens.login()))
+        site.init_said = site.execute("init", "--partitions", 1, env=login(tokens.login()))
         site.worker = site.start("worker", env=login(tokens.login(), 'compression = "gzip"\nkeep_alive = "3m"'))
         eventually(lambda: "Working on" in site.worker.log, 90)
         yield site
@@ -99,7 +99,9 @@ def test_a_callback_signs_in_both_drivers_and_the_range_consumer(site):
     site.send("signals", b"not JSON")
     site.wait()
     with ThreadPoolExecutor() as threads:
-        doctor, letters = threads.map(lambda name: site.run(name, env=site.login(CALLBACK)), ["doctor", "dead-letters"])
+        doctor, letters = threads.map(
+            lambda name: site.execute(name, env=site.login(CALLBACK)), ["doctor", "dead-letters"]
+        )
     assert "answers over SASL_PLAINTEXT" in doctor.stdout
     assert "the token travels unencrypted" in doctor.stdout
     assert "token_url" not in doctor.stdout
@@ -117,7 +119,7 @@ def test_a_wrong_login_ends_in_one_sentence_with_no_secret(site, tokens):
         ("lag", tokens.login(scope="other"), "refused our credentials: check [kafka.oauth]"),
     ]
     with ThreadPoolExecutor() as threads:
-        ended = list(threads.map(lambda case: site.run(case[0], env=site.login(case[1]), status=1), cases))
+        ended = list(threads.map(lambda case: site.execute(case[0], env=site.login(case[1]), status=1), cases))
     for done, (_, _, cause) in zip(ended, cases, strict=True):
         [sentence] = done.stderr.splitlines()
         assert cause in sentence

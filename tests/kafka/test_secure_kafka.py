@@ -118,7 +118,7 @@ def empty(servers, broker, tmp_path):
 def site(servers, broker, tmp_path_factory):
     site = Tenancy(servers, broker, tmp_path_factory.mktemp("site"))
     site.provide()
-    site.init_said = site.run("init", env=site.login())
+    site.init_said = site.execute("init", env=site.login())
     yield site
     site.close()
 
@@ -126,7 +126,7 @@ def site(servers, broker, tmp_path_factory):
 def test_init_needs_no_right_to_create_topics_that_are_there(site):
     assert "all there already" in site.init_said.stdout
     assert "message.timestamp.type=LogAppendTime" in site.init_said.stderr
-    found = json.loads(site.run("doctor", "--json", env=site.login("SCRAM-SHA-256")).stdout)
+    found = json.loads(site.execute("doctor", "--json", env=site.login("SCRAM-SHA-256")).stdout)
     assert [each["check"] for each in found if each["status"] != "ok"] == [*["topic settings"] * 2, "workers"]
 
 
@@ -138,7 +138,7 @@ def test_the_client_a_worker_and_lag_work_over_tls(site, mechanism):
     assert published.returncode == 0, published.stderr
     site.wait()
     assert site.sql("SELECT composite FROM trace_scores WHERE trace_urn = %s", mechanism) == [{"composite": 1}]
-    assert json.loads(site.run("lag", "--check", "--json", env=login).stdout)["lag"] == 0
+    assert json.loads(site.execute("lag", "--check", "--json", env=login).stdout)["lag"] == 0
     assert worker.stop() == 0
     assert PASSWORD not in worker.log
     assert "WARNING" not in worker.log
@@ -153,7 +153,7 @@ def test_a_wrong_login_ends_in_one_sentence_with_no_secret(site):
         ("lag", site.login("certificate", password="wrong-Zq9"), "Mend the [kafka] settings"),
     ]
     with ThreadPoolExecutor(len(cases)) as threads:
-        ended = list(threads.map(lambda case: site.run(case[0], env=case[1], status=1), cases))
+        ended = list(threads.map(lambda case: site.execute(case[0], env=case[1], status=1), cases))
     for done, (_, _, cause) in zip(ended, cases, strict=True):
         [sentence] = done.stderr.splitlines()
         assert cause in sentence
@@ -180,7 +180,7 @@ def test_the_client_names_a_wrong_password_or_ca(site, monkeypatch, login, cause
 
 def test_init_lists_the_topics_that_it_may_not_create(empty):
     empty.provide(topics=[topic for topic in Topic if topic not in ("calls", "results")])
-    [sentence] = empty.run("init", env=empty.login(), status=1).stderr.splitlines()[-1:]
+    [sentence] = empty.execute("init", env=empty.login(), status=1).stderr.splitlines()[-1:]
     assert f"may not create topics: have {empty.prefix}calls, {empty.prefix}results created" in sentence
 
 

@@ -22,7 +22,6 @@ from confluent_kafka.admin import AdminClient, NewTopic
 from scorestream.local.java import java_home, trust_store
 from scorestream.local.kafka import KafkaServer
 from scorestream.local.process import run, wait_for_exit
-from scorestream.local.stack import LocalStack
 from scorestream_client.errors import ScorestreamError
 from scorestream_client.kafka.cluster import Cluster
 from scorestream_client.kafka.topics import Partition
@@ -47,10 +46,10 @@ def query(addresses, statement):
 
 
 @pytest.fixture(scope="module")
-def stack(tmp_path_factory):
+def stack(own_servers, tmp_path_factory):
     private = tmp_path_factory.mktemp("private")
     private.chmod(0o700)
-    stack = LocalStack(private / ("long " * 30) / "it's a home, é")
+    stack = own_servers(private / ("long " * 30) / "it's a home, é")
     yield stack
     stack.kafka.kill()
     stack.postgres.kill()
@@ -179,7 +178,7 @@ def test_a_deleted_home_leaves_no_server_behind_and_starts_empty(stack):
     assert stack.postgres.pid and (stack.postgres.folder / "password").read_text() not in before.database_url
 
 
-def test_a_broker_that_cannot_start_says_why(tmp_path):
+def test_a_broker_that_cannot_start_says_why(own_servers, tmp_path):
     with pytest.raises(ScorestreamError, match=r"num\.io\.threads"):
         KafkaServer(tmp_path, properties={"num.io.threads": "many"}).start()
 

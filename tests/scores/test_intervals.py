@@ -13,7 +13,7 @@ from scorestream.scores.figures import TraceRow
 from scorestream.scores.rollups import RollupDelta
 from scorestream.scores.store.rollups import add_to_rollups
 from scorestream.scores.store.rules import stored_rules
-from scorestream_client.rules import write_span
+from scorestream_client.rules import write_duration
 from tests.compatibility.releases import RELEASES, settings_of
 from tests.support.backups import restore
 
@@ -77,7 +77,7 @@ def test_a_migrated_database_has_the_very_sums_that_a_rescore_gives(make_site):
     cells = "SELECT * FROM rollup_cells WHERE traces > 0 OR composite_square_weight <> 0 ORDER BY 1, 2, 3, 4, 5"
     migrated = site.sql(cells)
     assert all(row["low"] < row["composite"] <= row["high"] for row in site.json("top", "--scope", "variant"))
-    for half_life in ("5h", write_span(stored_rules(site.settings).scoring.half_life)):
+    for half_life in ("5h", write_duration(stored_rules(site.settings).scoring.half_life)):
         site.config.write_text(re.sub(r"half_life = .*", f'half_life = "{half_life}"', settings_of(RELEASES[0])))
         assert site.json("rescore")["changes"]
     assert site.sql(cells) == migrated

@@ -18,6 +18,8 @@ from scorestream_client.errors import Unavailable
 from scorestream_client.kafka.cluster import Cluster
 from scorestream_client.kafka.topics import Topic
 from scorestream_client.settings import load_settings
+from tests.support.commands import call_command
+from tests.support.template import migrated_template
 from tests.support.waiting import eventually
 
 
@@ -43,8 +45,14 @@ class Process(subprocess.Popen):
         return self.wait(30)
 
 
+def _checked(done, status):
+    assert status in (None, done.returncode), f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
+    return done
+
+
 class Site:
-    def __init__(self, servers, folder, config=""):
+    def __init__(self, servers, folder, config="", migrated=False):
+        """The database is empty or, with `migrated`, a copy of one that has every migration and nothing else."""
         self.servers, self.folder, self.processes = servers, folder, []
         self.name = f"t{uuid.uuid4().hex[:10]}"
         self.prefix = f"{self.name}."
@@ -57,8 +65,9 @@ class Site:
             "SCORESTREAM_TOPIC_PREFIX": self.prefix,
             "SCORESTREAM_CONFIG": str(self.config),
         }
+        template = migrated_template(servers.database_url) if migrated else "template1"
         with psycopg.connect(servers.database_url, autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {self.name}")
+            connection.execute(f"CREATE DATABASE {self.name} TEMPLATE {template}")
 
     @property
     def settings(self):
@@ -80,13 +89,14 @@ class Site:
         initialise(self.settings, partitions)
 
     def run(self, *arguments, status=0, env=None, input=None):
-        """Run a command to its end, and check its exit status unless that is None."""
+        """Run a command to its end in this process, and check its exit status unless that is None."""
+        return _checked(call_command(list(map(str, arguments)), self.env | (env or {}), input or ""), status)
+
+    def execute(self, *arguments, status=0, env=None, input=None):
+        """As `run`, by the real executable: for a thread, for how Python starts, or for what C libraries print."""
         command = [sys.executable, "-m", "scorestream", *map(str, arguments)]
-        done = subprocess.run(
-            command, env=self.env | (env or {}), input=input or "", capture_output=True, text=True, timeout=240
-        )
-        assert status in (None, done.returncode), f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
-        return done
+        options = {"input": input or "", "capture_output": True, "text": True, "timeout": 240}
+        return _checked(subprocess.run(command, env=self.env | (env or {}), **options), status)
 
     def json(self, *arguments):
         return json.loads(self.run(*arguments, "--json").stdout)
