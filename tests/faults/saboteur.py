@@ -14,6 +14,7 @@ from itertools import count
 
 import scorestream.cli.main
 from scorestream.alerts import deliveries
+from scorestream.postgres import steps
 from scorestream.postgres.connection import Connection
 from scorestream.rewards import freezing
 from scorestream.runtime import outbox
@@ -175,7 +176,7 @@ def _in_upkeep(reach):
 
         setattr(owner, name, planted)
 
-    erase.STEP_SECONDS = 0
+    erase.STEP_SECONDS, steps._LARGEST_SIZE = 0, 20  # So each step is one small piece.
     plant_in(Walks, "step", "rescore")
     plant_in(erase, "forget", "erase")
     plant_in(erase_tenant, "clock_revision", "tenant")

@@ -19,3 +19,11 @@ def test_neither_a_rest_nor_a_slow_server_shrinks_the_steps_to_nothing(monkeypat
 
     steps.in_steps(step, least, between=lambda: spent.append(1))
     assert sizes[-1] == pytest.approx(settles_at, rel=0.01)
+
+
+@pytest.mark.parametrize(("fixed_seconds", "row_seconds", "at_least", "at_most"), [(0, 0.01, 9, 10), (0.15, 0, 20, 99)])
+def test_pieces_shrink_only_while_that_makes_them_quicker(fixed_seconds, row_seconds, at_least, at_most):
+    pacer = steps.Pacer(0.1, 20)
+    for _ in range(30):
+        pacer.took(fixed_seconds + pacer.size * row_seconds)
+    assert at_least <= pacer.size <= at_most

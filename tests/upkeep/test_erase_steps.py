@@ -120,6 +120,7 @@ def test_an_erased_tenant_is_in_no_table_after_a_stop_and_a_replay_and_the_other
 
 def test_a_large_erasure_that_stops_leaves_right_scores_and_goes_on(site, monkeypatch):
     monkeypatch.setattr(erasing, "STEP_SECONDS", 0)  # So each step is one piece, of 20 rows.
+    monkeypatch.setattr("scorestream.postgres.steps._LARGEST_SIZE", 20)
     at, urns = {"tenant_id": "large", "timestamp": T0}, [f"t{n}" for n in range(25)]
     outcome = at | {"status": "success", "backfill": True}
     site.send("outcomes", *(outcome | {"trace_urn": urn, "actor_urn": "EVE", "used_traces": ["HUB"]} for urn in urns))

@@ -25,6 +25,8 @@ log = logging.getLogger("scorestream")
 
 _SQL = statements(__file__)
 
+_PART = "alerts"
+_IDLE_SECONDS = 1
 _EVERY = timedelta(seconds=4)
 _FAST_CLOCKS = timedelta(minutes=5)
 """A publisher's clock may be this far ahead."""
@@ -51,23 +53,23 @@ class Checker:
         self._weeks: dict[str, _Week] = {}
 
     def run(self) -> None:
-        """Blocks until the worker stops. An alert whose check keeps failing does not keep the others from theirs."""
-        self._health.keep_trying("alerts", self._drop_abandoned)
-        outage = self._health.outage("alerts")
-        while not self._health.stopping.is_set():
-            failure = None
-            for name in self._alerts:
-                self._health.beat("alerts")
-                try:
-                    with self._link.use() as connection:
-                        self.check(connection, name)
-                except Unavailable as error:
-                    failure = error
-            if failure is None:
-                outage.ended()
-            else:
-                outage.failed(failure)
-            self._health.stopping.wait(1)
+        """Blocks until the worker stops."""
+        self._health.keep_trying(_PART, self._drop_abandoned)
+        self._health.repeat(_PART, self._round)
+
+    def _round(self) -> float:
+        """An alert whose check keeps failing does not keep the others from theirs."""
+        failure = None
+        for name in self._alerts:
+            self._health.beat(_PART)
+            try:
+                with self._link.use() as connection:
+                    self.check(connection, name)
+            except Unavailable as error:
+                failure = error
+        if failure is not None:
+            raise failure
+        return _IDLE_SECONDS
 
     def _drop_abandoned(self) -> None:
         with self._link.use() as connection:

@@ -18,6 +18,7 @@ from scorestream_client.settings import Settings
 log = logging.getLogger("scorestream")
 
 _PART = "webhooks"
+_IDLE_SECONDS = 1
 _AT_ONCE = 8
 """How many of one alert's messages a worker sends at a time."""
 _LEASE = timedelta(seconds=TIMEOUT_SECONDS + 10)
@@ -33,27 +34,26 @@ class Sender:
 
     def run(self) -> None:
         """Blocks until the worker stops."""
-        while not self._health.stopping.is_set():
-            self._health.keep_trying(_PART, self._start_due)
-            self._store_answers()
+        self._health.repeat(_PART, self._start_due, self._store_answers)
         deadline = time.monotonic() + _LAST_ANSWERS_SECONDS
         while any(self._sending.values()) and time.monotonic() < deadline:
-            self._store_answers()
+            self._store_answers(_IDLE_SECONDS)
 
-    def _start_due(self) -> None:
+    def _start_due(self) -> float:
         with self._link.use() as connection:
             for name in self._alerts:
                 for delivery in deliveries.lease(connection, name, _AT_ONCE - self._sending[name], _LEASE):
                     self._sending[name] += 1
                     threading.Thread(target=self._send, args=(delivery,), name=_PART, daemon=True).start()
+        return _IDLE_SECONDS
 
     def _send(self, delivery: Delivery) -> None:
         self._answers.put((delivery, post(self._alerts[delivery.alert], delivery.message, delivery.cause)))
 
-    def _store_answers(self) -> None:
-        """Waits a second at most for the first."""
+    def _store_answers(self, seconds: float) -> None:
+        """Store the receivers' answers, after waiting up to this long for the first."""
         with suppress(Empty):
-            self._store(*self._answers.get(timeout=1))
+            self._store(*self._answers.get(timeout=seconds))
             while True:
                 self._store(*self._answers.get_nowait())
 

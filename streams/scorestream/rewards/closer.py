@@ -14,7 +14,7 @@ from scorestream.postgres.connection import Connection, Link
 from scorestream.rewards import freezing, pending
 from scorestream.runtime import deferred, offsets, outbox
 from scorestream.runtime.barrier import POLL_SECONDS, Waiting, explained, inputs_taken, outputs_scored
-from scorestream.runtime.health import Health, Stopping
+from scorestream.runtime.health import Health
 from scorestream.runtime.topic_ids import losses, topic_ids
 from scorestream.runtime.wakeups import Wakeups
 from scorestream.scores.rubric import paid_silence
@@ -45,9 +45,11 @@ class RewardCloser:
 
     def run(self) -> None:
         """Blocks until the worker stops."""
-        while not self._health.stopping.is_set():
-            self._wakeups.await_progress(_IDLE_SECONDS)
-            self._health.keep_trying(_PART, self._close_due)
+        self._health.repeat(_PART, self._round, self._wakeups.await_progress)
+
+    def _round(self) -> float:
+        self._close_due()
+        return _IDLE_SECONDS
 
     def _close_due(self) -> None:
         """Freeze the due rewards, all on one connection. A restore cuts it, so no round spans a restore."""
@@ -130,7 +132,4 @@ class RewardCloser:
             offsets.put(connection, name, topic_id, ends)
 
     def _pause(self) -> None:
-        self._health.beat(_PART)
-        self._wakeups.await_progress(POLL_SECONDS)
-        if self._health.stopping.is_set():
-            raise Stopping
+        self._health.pause(_PART, POLL_SECONDS, self._wakeups.await_progress)

@@ -1,4 +1,7 @@
-"""The loop that sends the outbox. It waits for no lock, so it also ends transactions that others wait on in vain."""
+"""The loop that sends the outbox.
+
+It also ends the transactions of vanished workers, whose locks would block other loops. It can, as it waits for no lock.
+"""
 
 import time
 
@@ -23,16 +26,14 @@ class Courier:
 
     def run(self) -> None:
         """Blocks until the worker stops."""
-        while not self._health.stopping.is_set():
-            self._wakeups.outbox.clear()
-            if self._health.keep_trying("outbox", self._send_some):
-                self._wakeups.note_progress()
-            else:
-                self._wakeups.outbox.wait(_IDLE_SECONDS)
+        self._health.repeat("outbox", self._round, self._wakeups.outbox.rest)
 
-    def _send_some(self) -> bool:
+    def _round(self) -> float:
         with self._link.use() as connection:
             if time.monotonic() - self._looked_at >= _LOOK_SECONDS:
                 self._looked_at = time.monotonic()
                 locks.end_abandoned(connection)
-            return outbox.send_some(connection, self._publisher.deliver)
+            if not outbox.send_some(connection, self._publisher.deliver):
+                return _IDLE_SECONDS
+        self._wakeups.note_progress()
+        return 0

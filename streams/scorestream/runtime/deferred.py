@@ -14,7 +14,7 @@ _BYTE_SECONDS = 6e-8
 """An event's size counts as work too, which keeps a turn to about 8 MB."""
 
 Turn = tuple[str, str]
-"""(tenant_id, topic)"""
+"""The tenant_id and the topic whose deferred events are stored next."""
 
 
 class Deferred(NamedTuple):

@@ -30,18 +30,15 @@ class DeferredWork:
 
     def run(self) -> None:
         """Blocks until the worker stops."""
-        while not self._health.stopping.is_set():
-            self._wakeups.deferred.clear()
-            if not self._health.keep_trying(_PART, self._store_some):
-                self._wakeups.deferred.wait(_IDLE_SECONDS)
+        self._health.repeat(_PART, self._round, self._wakeups.deferred.rest)
 
-    def _store_some(self) -> bool:
+    def _round(self) -> float:
         with self._link.use() as connection:
             if not self._taken:
                 self._turn, self._taken = deferred.take(connection, self._turn, _TURN_SECONDS)
                 self._at_once = len(self._taken)
             if not self._taken:
-                return False
+                return _IDLE_SECONDS
             # Records are made no faster than the sink stores them, or other tenants' would queue behind them.
             self._health.wait_out(_PART, explained(outputs_scored(self._cluster, connection)), POLL_SECONDS)
             ids = self._taken[: self._at_once]
@@ -57,4 +54,4 @@ class DeferredWork:
             self._wakeups.note_waiting_trainer()
         for count in effects.after_delivery:
             count()
-        return True
+        return 0

@@ -14,11 +14,15 @@ T = TypeVar("T")
 log = logging.getLogger("scorestream")
 
 STALLED_AFTER_SECONDS = 60
-"""This exceeds the longest single wait on Kafka or Postgres."""
+"""A part that is silent for this long has hung, since no single wait on Kafka or Postgres takes as long."""
 _REMIND_SECONDS = 60
 _RECOVERED_SECONDS = 5
 """A part that goes on beating for this long after its last failure is past that failure."""
 _QUIET_CONFLICTS = 10
+"""An attempt that loses a race is repeated at once this many times, before its failures count as an outage."""
+
+Rest = Callable[[float], object]
+"""Blocks for this many seconds at most."""
 
 
 class Stopping(Exception):
@@ -62,21 +66,31 @@ class Health:
         outage = self._outages[part] = Outage(part)
         return outage
 
-    def wait_out(
-        self, part: str, reasons: Iterable[str], pause_seconds: float, pause: Callable[[float], None] = time.sleep
-    ) -> None:
+    def repeat(self, part: str, one_round: Callable[[], float], rest: Rest | None = None) -> None:
+        """Run a loop's rounds until the worker stops. Each round returns the seconds to rest before the next.
+
+        A round that raises Unavailable is tried again, as in `keep_trying`. Pass a `rest` that others can cut short.
+        """
+        while not self.stopping.is_set():
+            (rest or self.stopping.wait)(self.keep_trying(part, one_round))
+
+    def pause(self, part: str, seconds: float, rest: Rest | None = None) -> None:
+        """Rest in the middle of a round. Raises Stopping if the worker leaves meanwhile."""
+        self.beat(part)
+        (rest or self.stopping.wait)(seconds)
+        if self.stopping.is_set():
+            raise Stopping
+
+    def wait_out(self, part: str, reasons: Iterable[str], pause_seconds: float, rest: Rest | None = None) -> None:
         """Pause after each of `reasons`, which say what is still awaited. A change of reason is progress.
 
         Raises Stopping if the worker leaves meanwhile.
         """
         try:
             for reason in reasons:
-                self.beat(part)
                 if part not in self._waits or self._waits[part][1] != reason:
                     self._waits[part] = time.monotonic(), reason
-                pause(pause_seconds)
-                if self.stopping.is_set():
-                    raise Stopping
+                self.pause(part, pause_seconds, rest)
         finally:
             self._waits.pop(part, None)
 

@@ -23,17 +23,25 @@ def note_added(connection: Connection, queue: Queue) -> None:
     _added_to.setdefault(connection, set()).add(queue)
 
 
+class Wakeup(threading.Event):
+    """Setting it ends one loop's rest. If the loop is at work, its next rest ends at once."""
+
+    def rest(self, seconds: float) -> None:
+        self.wait(seconds)
+        self.clear()
+
+
 class Wakeups:
-    """Shared by the worker's threads. A part clears its own event, and then looks for work."""
+    """Shared by the worker's threads."""
 
     def __init__(self) -> None:
-        self.outbox = threading.Event()
+        self.outbox = Wakeup()
         """Set it after committing something to the outbox."""
-        self.deferred = threading.Event()
+        self.deferred = Wakeup()
         """Set it after committing deferred events."""
-        self.evaluations = threading.Event()
+        self.evaluations = Wakeup()
         """Set it after committing outcomes, which may be owed results."""
-        self._rewards = threading.Event()
+        self._rewards = Wakeup()
         self._trainer_seen_at = self._progressed_at = -math.inf
 
     def wake_for(self, connection: Connection) -> None:
@@ -56,7 +64,6 @@ class Wakeups:
             self._rewards.set()
 
     def await_progress(self, longest_seconds: float) -> None:
-        """The rewards loop's pause. Other workers' progress wakes nothing here, but tends to come close to our own."""
+        """Rest the rewards loop. Rests are short just after our own progress, when other workers' is likely too."""
         quiet_seconds = time.monotonic() - self._progressed_at
-        self._rewards.wait(min(_SHORTEST_PAUSE_SECONDS + quiet_seconds / 4, longest_seconds))
-        self._rewards.clear()
+        self._rewards.rest(min(_SHORTEST_PAUSE_SECONDS + quiet_seconds / 4, longest_seconds))

@@ -30,20 +30,18 @@ class Joiner:
 
     def run(self) -> None:
         """Blocks until the worker stops."""
-        busy = False
-        while not self._health.stopping.wait(0 if busy else _IDLE_SECONDS):
-            busy = self._health.keep_trying(_PART, self._round)
+        self._health.repeat(_PART, self._round)
 
-    def _round(self) -> bool:
-        """Returns whether there was work. It runs on one connection, which a restore cuts."""
+    def _round(self) -> float:
+        """It runs on one connection, which a restore cuts, so that no round spans a restore."""
         with self._link.use() as connection:
             due_at = joining.next_due(connection)
             joined = due_at is not None and self._join(connection, due_at)
             if time.monotonic() >= self._expire_at:
                 if self._expire(connection):
-                    return True
+                    return 0
                 self._expire_at = time.monotonic() + _EXPIRY_SECONDS
-            return joined
+            return 0 if joined else _IDLE_SECONDS
 
     def _expire(self, connection: Connection) -> bool:
         """Nothing expires ahead of a backlog, which may hold spans that came within `keep`."""

@@ -8,7 +8,7 @@ from itertools import islice
 
 from scorestream.postgres.connection import Connection
 from scorestream.postgres.statements import statements
-from scorestream.postgres.steps import STEP_SECONDS, OnProgress, by_index, unreported
+from scorestream.postgres.steps import STEP_SECONDS, OnProgress, Pacer, by_index, unreported
 from scorestream.scores.records import Trace
 from scorestream.scores.store import transactions
 from scorestream.scores.store.forgetting import Forgetting
@@ -21,7 +21,8 @@ from scorestream_client.errors import ScorestreamError
 from scorestream_schemas.fields import tenant_in
 
 _SQL = statements(__file__)
-_FIRST_SIZE, _LARGEST_SIZE = 20, 1_000
+_PIECE_SECONDS = STEP_SECONDS / 2
+_FIRST_SIZE, _FOUND_AT_ONCE = 20, 1_000
 
 
 @dataclass
@@ -86,11 +87,11 @@ def _with_tenants(connection: Connection, asked: list[Asked], report: OnProgress
         one._replace(tenant_id=one.tenant_id or tenant_in(one.urn)) if one.subject == "trace" else one for one in asked
     ]
     urns, holders = [one.urn for one in asked if one.subject == "trace" and not one.tenant_id], dict[str, list[str]]()
-    for start in range(0, len(urns), _LARGEST_SIZE):
+    for start in range(0, len(urns), _FOUND_AT_ONCE):
         report("Finding the traces", start, len(urns))
         with connection.transaction():
             by_index(connection)
-            holders |= _holders(connection, urns[start : start + _LARGEST_SIZE])
+            holders |= _holders(connection, urns[start : start + _FOUND_AT_ONCE])
     for urn, tenants in holders.items():
         if len(tenants) > 1:
             raise ScorestreamError(
@@ -104,25 +105,6 @@ def _holders(connection: Connection, urns: list[str]) -> dict[str, list[str]]:
     return dict(connection.tuples(_SQL["tenants_of"], {"urns": urns}))
 
 
-@dataclass
-class _Pace:
-    """How many rows a piece takes, so that it lasts about half a step."""
-
-    size: int = _FIRST_SIZE
-    least: int = 1
-    seconds_before_halving: float | None = None
-
-    def took(self, seconds: float) -> None:
-        before, self.seconds_before_halving = self.seconds_before_halving, None
-        if before is not None and seconds > 0.9 * before:
-            # The time goes on the search, which passes all that is erased and not yet vacuumed.
-            self.size = self.least = min(_LARGEST_SIZE, 4 * self.size)
-        elif seconds < STEP_SECONDS / 3:
-            self.size = min(_LARGEST_SIZE, 2 * self.size)
-        elif seconds > STEP_SECONDS and self.size > self.least:
-            self.size, self.seconds_before_halving = max(self.least, self.size // 2), seconds
-
-
 class _Steps:
     """A step is one exclusive transaction, which does pieces until its time is up.
 
@@ -131,7 +113,7 @@ class _Steps:
 
     def __init__(self, connection: Connection, asked: list[Asked], done: Erased) -> None:
         self._connection, self._left, self._done = connection, deque(asked), done
-        self._pace = _Pace()
+        self._pace = Pacer(_PIECE_SECONDS, _FIRST_SIZE)
         self._scored: set[Trace] = set()
         self._matched: set[Asked] = set()
 
@@ -159,7 +141,7 @@ class _Steps:
         self._pace.took(time.monotonic() - began)
         if more:
             return []
-        self._pace = _Pace() if is_actor else _Pace(self._pace.size)
+        self._pace = Pacer(_PIECE_SECONDS, _FIRST_SIZE if is_actor else self._pace.size)
         self._done.unmatched += [one.urn for one in page if one not in self._matched]
         self._matched.difference_update(page)
         return [self._left.popleft() for _ in page]

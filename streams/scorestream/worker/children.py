@@ -25,9 +25,9 @@ log = logging.getLogger("scorestream")
 _ANSWER_SECONDS = 2
 _LOOK_SECONDS = 0.2
 _SETTLED_SECONDS = 60
-"""A child that ends after this long begins a new row of deaths."""
+"""Once a child has run for this long, its earlier crashes no longer count against it."""
 _MOST_DEATHS = 3
-"""So many in a row fail `/healthz`."""
+"""`/healthz` fails once a child has ended this many times in a row, each time before it had settled."""
 _LONGEST_PAUSE_SECONDS = 30
 
 
@@ -67,7 +67,7 @@ class Children:
 
 
 def _labelled(found: Mapping[int, Findings]) -> Iterable[Metric]:
-    """Labelled, not summed: a sum would fall when one child starts again, which Prometheus takes for a reset of all."""
+    """Label each child's metrics. A sum would fall when one child restarts, which Prometheus reads as a full reset."""
     families: dict[str, Metric] = {}
     for number, its in found.items():
         for metric in its.metrics:
@@ -77,7 +77,7 @@ def _labelled(found: Mapping[int, Findings]) -> Iterable[Metric]:
 
 
 class _Child:
-    """One place in the family, and the process that fills it now."""
+    """One of the numbered workers. Whenever its process ends, a new process is started under the same number."""
 
     def __init__(self, orders: Orders) -> None:
         self.number, self._orders = orders.number, orders
@@ -87,7 +87,7 @@ class _Child:
         self._working: Connection | None = None
         """The connection to the process, from when it has made its loops until it ends."""
         self._asked: Connection | None = None
-        """The connection on which an answer is owed."""
+        """The connection on which the process was asked for its findings, until it answers."""
 
     def keep_running(self, health: Health) -> None:
         """Blocks until the worker stops. Raises ScorestreamError if the first process cannot start."""
@@ -113,7 +113,7 @@ class _Child:
         ours, theirs = Pipe()
         with theirs:
             program = (sys.executable, "-P", "-m", f"{__package__}.child", str(theirs.fileno()))
-            # In a group of its own, it hears of a Ctrl-C only from us.
+            # The child has its own process group, so that a Ctrl-C reaches only the parent, which then stops it.
             process = subprocess.Popen(program, stdin=subprocess.DEVNULL, pass_fds=[theirs.fileno()], process_group=0)
         self._started_at, refusal = time.monotonic(), None
         with suppress(EOFError, OSError):

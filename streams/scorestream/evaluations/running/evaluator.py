@@ -85,10 +85,7 @@ class Evaluator:
     def run(self) -> None:
         """Blocks until the process stops. Then it hands back what is unfinished, for another process."""
         try:
-            while not self._health.stopping.wait(_GATHER_SECONDS / (10 if self._wakeups.trainer_waits else 1)):
-                self._woken.clear()
-                self._health.keep_trying(_PART, partial(self._round, claiming=True))
-                self._woken.wait(min(_IDLE_SECONDS, self._renew_seconds))
+            self._health.repeat(_PART, self._claiming_round, self._rest)
             for lane in self.lanes.values():
                 lane.pause()
             deadline = time.monotonic() + _GRACE_SECONDS
@@ -99,6 +96,15 @@ class Evaluator:
         finally:
             for lane in self.lanes.values():
                 lane.close()
+
+    def _claiming_round(self) -> float:
+        self._round(claiming=True)
+        return min(_IDLE_SECONDS, self._renew_seconds)
+
+    def _rest(self, seconds: float) -> None:
+        self._woken.wait(seconds)
+        self._health.stopping.wait(_GATHER_SECONDS / (10 if self._wakeups.trainer_waits else 1))
+        self._woken.clear()
 
     def _round(self, claiming: bool = False, leaving: bool = False) -> None:
         """Save and claim results in one transaction. No state changes before the commit, so it may be retried."""

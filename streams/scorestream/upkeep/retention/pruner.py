@@ -6,7 +6,7 @@ from datetime import timedelta
 from scorestream import monitoring
 from scorestream.postgres.connection import Link
 from scorestream.runtime.barrier import POLL_SECONDS, barrier, explained
-from scorestream.runtime.health import Health, Stopping
+from scorestream.runtime.health import Health
 from scorestream.upkeep.retention.parts import TRACES, Old, Part
 from scorestream.upkeep.retention.pruning import prune
 from scorestream.upkeep.retention.stored import StoredRetention, stored_retention
@@ -33,8 +33,7 @@ class Pruner:
 
     def run(self) -> None:
         """Blocks until the worker stops."""
-        while not self._health.stopping.wait(self._health.keep_trying(_PART, self._round)):
-            pass
+        self._health.repeat(_PART, self._round)
 
     def _round(self) -> float:
         """Returns the seconds until the next look. It runs on one connection, which a restore cuts."""
@@ -57,9 +56,7 @@ class Pruner:
         self._pause(min(1.0, seconds) if old else 0)
 
     def _pause(self, seconds: float = POLL_SECONDS) -> None:
-        self._health.beat(_PART)
-        if self._health.stopping.wait(seconds):
-            raise Stopping
+        self._health.pause(_PART, seconds)
         self._began = time.monotonic()
 
 
