@@ -8,10 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
+from scorestream.outcomes.derived import Measure
 from scorestream.outcomes.mining import MAX_PATTERNS, Miner
 from scorestream.outcomes.paths import path_id, task_pool
 
-POOL = task_pool("task")
+POOL = task_pool({"task_type": "task", "agent": "a"})
 
 
 def outcome(steps, status="success"):
@@ -67,3 +68,9 @@ def test_past_the_bound_a_trace_still_gets_the_pattern_that_it_took_exactly():
     miner = miner_after(many * 5)
     assert len(miner.candidates["t", POOL]) == MAX_PATTERNS < len(many)
     assert miner.measure(outcome(many[-1])).pattern_id == path_id(POOL, many[-1])
+
+
+@given(st.integers(0, 6), st.floats(0, 6))
+def test_efficiency_is_1_exactly_where_the_steps_do_not_exceed_the_baseline(steps, baseline):
+    efficiency = Measure(step_count=steps, baseline=baseline).efficiency_score
+    assert efficiency == (1 if steps <= baseline else baseline / steps)

@@ -10,6 +10,7 @@ metrics = ["correct", "clarity", "tone"]
 correct.dimension = "none"
 clarity.scale = [1, 5]
 tone.labels = { "<b>rude</b>" = 0, plain = 0.5, kind = 1 }
+flaw.labels = { none = 1, invented = 0, curt = 0 }
 harm = { scale = [0, 10], higher_is_better = false }
 toxicity.higher_is_better = false
 """

@@ -117,3 +117,17 @@ def test_labels_that_stop_before_the_traces_do_are_called_uneven(site):
 def test_the_worker_and_the_command_line_load_neither_numpy_nor_scipy():
     code = "import sys, scorestream.worker.process, scorestream.cli.main as m; m.build(); print(*sys.modules)"
     assert not {"numpy", "scipy"} & set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+
+
+def test_reviewers_who_choose_two_labels_of_equal_worth_disagree(site):
+    pairs = [("none", "none"), ("invented", "curt"), ("curt", "invented"), ("curt", "invented")]
+    votes = [
+        vote("worth", f"t{at}", "flaw", word, actor=f"reviewer-{who}")
+        for at, pair in enumerate(pairs)
+        for who, word in enumerate(pair)
+    ]
+    site.send("signals", *votes)
+    site.wait()
+    found = ask(site, "worth", against="flaw")["reviewers"]
+    assert (found["n"], found["agreement"]) == (4, 0.25)
+    assert {row["trace_urn"] for row in found["worst"]} == {"t1", "t2", "t3"}

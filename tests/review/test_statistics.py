@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from scorestream.reports.calibration.agreement import among_reviewers, judge_against
+from scorestream.reports.calibration.agreement import among_reviewers, choices_of, judge_against
 from scorestream.reports.calibration.fitting import fit_shares
 from scorestream.reports.calibration.inference import estimate
 from scorestream.reports.calibration.rubric_text import rubric_text
@@ -82,6 +82,13 @@ def test_kappa_and_alpha_are_as_worked_by_hand():
     assert (found["n"], found["kappa"], found["bias"]) == pytest.approx((51, (0.7 - 0.5) / 0.5, 5.5 / 51))
     # Of 8 labels, 3 are 1. One pair in 4 differs, and by chance 30 in 56 would.
     assert among_reviewers([[1, 1], [0, 0], [0, 0], [1, 0], [1]]) == pytest.approx((4, 0.75, 1 - 0.25 / (30 / 56)))
+
+
+def test_two_words_of_one_grade_disagree_and_a_word_agrees_with_itself_and_with_its_own_grade():
+    good, made_up, rude = (1.0, "good"), (0.0, "made_up"), (0.0, "rude")
+    choices = choices_of([[good, (1.0, None)], [made_up, rude], [rude, made_up], [rude, (0.0, "RUDE")]])
+    # Two pairs in 4 differ, and by chance 40 in 56 would.
+    assert among_reviewers(choices) == pytest.approx((4, 0.5, 1 - 0.5 / (40 / 56)))
 
 
 @given(st.text(st.characters(codec="utf-8"), min_size=1, max_size=20) | st.sampled_from(BUILT_IN_TERMS))

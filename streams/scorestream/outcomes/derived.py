@@ -39,7 +39,7 @@ class Measure(NamedTuple):
     def efficiency_score(self) -> float | None:
         if self.step_count is None or self.baseline is None:
             return None
-        return min(1.0, self.baseline / max(1, self.step_count))
+        return 1.0 if self.step_count <= self.baseline else self.baseline / self.step_count
 
 
 def _stamp(outcome: Arrived) -> dict[str, Any]:

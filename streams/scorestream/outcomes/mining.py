@@ -22,7 +22,7 @@ from scorestream.outcomes.paths import (
 
 MAX_PATTERNS = 100
 MAX_PATTERN_BYTES = 1_000_000
-"""An outcome is compared with its task type's most taken patterns, up to both bounds, and with its own path."""
+"""An outcome is compared with its pool's most taken patterns, up to both bounds, and with its own path."""
 
 Pool = tuple[str, str]
 """(tenant_id, pool)"""
@@ -47,7 +47,7 @@ def needs_mining(fields: Fields) -> bool:
 
 
 def pool_of(fields: Fields) -> str:
-    return carrier_pool(fields["pattern_id"]) if "pattern_id" in fields else task_pool(fields["task_type"])
+    return carrier_pool(fields["pattern_id"]) if "pattern_id" in fields else task_pool(fields)
 
 
 class _Matcher:
@@ -178,7 +178,7 @@ class Miner:
     def _fallback(self, fields: Fields) -> float | None:
         tenant = fields["tenant_id"]
         own = self.known.mean_steps(tenant, pool_of(fields))
-        return own if own is not None else self.known.mean_steps(tenant, task_pool(fields["task_type"]))
+        return own if own is not None else self.known.mean_steps(tenant, task_pool(fields))
 
     def _has_room(self, candidates: dict[str, Path], path: Path) -> bool:
         if len(candidates) >= MAX_PATTERNS:

@@ -11,7 +11,8 @@ from scorestream_client.json_bytes import digest
 
 SUPPORT = 5
 """How many successful traces make a pattern or a baseline. The index `paths_most_taken` is built for it."""
-HOW_PATTERNS_FORM = f"One takes {SUPPORT} successful traces of a task type with the same `steps`."
+HOW_PATTERNS_FORM = f"One takes {SUPPORT} successful traces with the same `steps`, of one task type or else one agent."
+_NOT_SENT = "default"
 
 
 class Path(NamedTuple):
@@ -20,7 +21,7 @@ class Path(NamedTuple):
     id: str
     kind: Literal["mined", "carried", "total", "given"]
     """
-    mined: successful traces of a task type that took these steps.
+    mined: successful traces of a task type, or else of an agent, that took these steps.
     carried: successful traces with one outside `pattern_id` that took these steps.
     total: all successful traces of a pool that have a step count.
     given: all traces with this `pattern_id` or these `expected_steps`. It only lets readers show the pattern.
@@ -34,8 +35,11 @@ def collapse(steps: list[str]) -> tuple[str, ...]:
     return tuple([step for step, _ in groupby(steps)])
 
 
-def task_pool(task_type: str) -> str:
-    return "task\x1f" + task_type
+def task_pool(fields: Fields) -> str:
+    """The pool of an outcome's task type. Without one it is its agent's, since agents do different jobs."""
+    if fields["task_type"] == _NOT_SENT != fields["agent"]:
+        return f"agent\x1f{fields['agent']}"
+    return f"task\x1f{fields['task_type']}"
 
 
 def carrier_pool(pattern_id: str) -> str:
@@ -62,7 +66,7 @@ def paths_of(fields: Fields) -> list[Path]:
         paths.append(Path(given_key(given), "given", given, task_type, tuple(fields.get("expected_steps", ())) or None))
     if fields["status"] == "success" and "step_count" in fields:
         steps = collapse(fields.get("steps", []))
-        pools: dict[Literal["mined", "carried"], str] = {"mined": task_pool(task_type)}
+        pools: dict[Literal["mined", "carried"], str] = {"mined": task_pool(fields)}
         if "pattern_id" in fields:
             pools["carried"] = carrier_pool(fields["pattern_id"])
         for kind, pool in pools.items():

@@ -14,6 +14,7 @@ from scorestream.evaluations.store.outside import changed_names, note_names_agai
 from scorestream.indirect.raw import unreadable_warnings
 from scorestream.indirect.rereading import changed_metrics, previewed_tallies
 from scorestream.outcomes.store import retries
+from scorestream.outcomes.store.efficiency import underrated
 from scorestream.postgres.connection import Conflict, Connection, Row, text_columns
 from scorestream.postgres.database import snapshot
 from scorestream.postgres.statements import statements
@@ -166,6 +167,8 @@ def preview(connection: Connection, wanted: Wanted, report: OnProgress) -> Resco
             cells = {row[:5]: list(map(int, row[5:])) for row in connection.tuples(_SQL["cells"])}
         for page in _pages(connection, done, report):
             outcomes = summaries(connection, text_columns(page, 2))
+            for trace in underrated(connection, page):
+                outcomes[trace] = outcomes[trace]._replace(efficiency_score=1.0)
             tallies = previewed_tallies(transaction, indirect, list(page))
             facts = rubric_facts(transaction, outcomes, tallies)
             kept = kept_records(connection, text_columns(page, 2))

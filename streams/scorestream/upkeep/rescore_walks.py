@@ -8,6 +8,7 @@ from psycopg.rows import TupleRow
 from scorestream.evaluations.store.outside import changed_names, reread_results
 from scorestream.indirect.rereading import is_declared_differently, place_again, placed_on
 from scorestream.outcomes.store import retries
+from scorestream.outcomes.store.efficiency import mend_underrated
 from scorestream.postgres.statements import statements
 from scorestream.runtime import outbox
 from scorestream.scores.figures import TraceRow
@@ -37,7 +38,7 @@ class Walks:
             "outcomes": (self._has_retries, lambda page: self._infer(_traces(page))),
             "placed_signals": (self._metrics_differ, self._placed_signals),
             "results": (self._metrics_differ, self._results),
-            "traces": (True, lambda page: self._score(Rewrite(transaction, _traces(page), afresh=True).only_stored())),
+            "traces": (True, self._stored_traces),
         }
         self._walks = {name: walk for name, (is_needed, walk) in walks.items() if is_needed}
 
@@ -57,11 +58,16 @@ class Walks:
     def whole(self, traces: list[Trace]) -> list[TraceRow]:
         """Do now all that the walks would do to these traces' scores."""
         touched = set(traces)
+        mend_underrated(self._transaction.connection, traces)
         if self._has_retries:
             self._infer(traces)
         if self._metrics_differ:
             touched |= self._place(placed_on(self._transaction.connection, traces))
         return self._score(Rewrite(self._transaction, touched, afresh=True)).rows
+
+    def _stored_traces(self, page: list[TupleRow]) -> Scored:
+        mend_underrated(self._transaction.connection, traces := _traces(page))
+        return self._score(Rewrite(self._transaction, traces, afresh=True).only_stored())
 
     def _infer(self, traces: list[Trace]) -> None:
         retries.infer_again(self._transaction, traces)

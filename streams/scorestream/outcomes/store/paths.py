@@ -26,7 +26,7 @@ def load_miner(connection: Connection, arriving: list[Fields], leaving: Iterable
     for tenant, path in _learn(miner, connection.tuples(_SQL["candidates"], bounds)):
         miner.candidates[tenant, path.pool][path.id] = path
 
-    wanted = {*miner.candidates, *((fields["tenant_id"], task_pool(fields["task_type"])) for fields in mined)}
+    wanted = {*miner.candidates, *((fields["tenant_id"], task_pool(fields)) for fields in mined)}
     for fields in (*arriving, *leaving):
         tenant = fields["tenant_id"]
         # A trace's own path is looked up whatever its status: it may be a pattern beyond the candidates.

@@ -1,5 +1,6 @@
 """How far a judge agrees with people, and people with each other. Every number is a grade, from 0 to 1."""
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import chain
 from typing import Any, NamedTuple
@@ -11,7 +12,8 @@ Grades = NDArray[np.float64]
 """NaN stands for a judge that has no grade on a trace."""
 
 _PASS = 0.5
-ROUNDING = 1e-9
+_DIGITS = 9
+ROUNDING = 10.0**-_DIGITS
 
 
 def correlation(a: Grades, b: Grades) -> float | None:
@@ -64,15 +66,45 @@ class Reviewers(NamedTuple):
     agreement: float | None
     """The share of those traces on which all the labels are the same."""
     alpha: float | None
-    """Krippendorff's alpha for intervals: 1 is full agreement, and 0 is what chance gives."""
+    """Krippendorff's alpha: 1 is full agreement, and 0 is what chance gives.
+
+    It is the alpha for intervals, or the one for categories where two words have one grade.
+    """
 
 
-def among_reviewers(labels: Sequence[Sequence[float]]) -> Reviewers:
-    """`labels` has a list for each trace."""
-    shared = [each for each in labels if len(each) > 1]
+Choice = float | str
+"""What a reviewer chose: a grade, or a word where the grade does not tell it from another word."""
+
+
+def choices_of(labels: Sequence[Sequence[tuple[float, str | None]]]) -> list[list[Choice]]:
+    """`labels` has a list for each trace, of grades with the words that they were sent as."""
+    words: defaultdict[float, set[str]] = defaultdict(set)
+    for grade, word in chain.from_iterable(labels):
+        if word is not None:
+            words[round(grade, _DIGITS)].add(word.casefold())
+    alike = {word for own in words.values() if len(own) > 1 for word in own}
+    return [
+        [word.casefold() if word and word.casefold() in alike else round(grade, _DIGITS) for grade, word in each]
+        for each in labels
+    ]
+
+
+def among_reviewers(choices: Sequence[Sequence[Choice]]) -> Reviewers:
+    """`choices` has a list for each trace."""
+    shared = [each for each in choices if len(each) > 1]
     if not shared:
         return Reviewers(0, None, None)
-    every = np.fromiter(chain.from_iterable(shared), float)
-    within = sum(len(each) * np.var(each, ddof=1) for each in shared) / len(every)
-    alpha = float(1 - within / np.var(every, ddof=1)) if np.ptp(every) > ROUNDING else None
-    return Reviewers(len(shared), sum(max(each) - min(each) < ROUNDING for each in shared) / len(shared), alpha)
+    every = list(chain.from_iterable(shared))
+    spread = _unlike_pairs if any(isinstance(choice, str) for choice in every) else _variance
+    within = sum(len(each) * spread(each) for each in shared) / len(every)
+    alpha = 1 - within / spread(every) if len(set(every)) > 1 else None
+    return Reviewers(len(shared), sum(len(set(each)) == 1 for each in shared) / len(shared), alpha)
+
+
+def _variance(grades: Sequence[Choice]) -> float:
+    return float(np.var(np.array(grades, float), ddof=1))
+
+
+def _unlike_pairs(choices: Sequence[Choice]) -> float:
+    """The share of all pairs in which the two choices differ."""
+    return 1 - sum(n * (n - 1) for n in Counter(choices).values()) / (len(choices) * (len(choices) - 1))

@@ -25,6 +25,8 @@ class Label(NamedTuple):
     grade: float
     is_rating: bool
     origin: str | None
+    word: str | None = None
+    """The value, where it was sent as a word."""
 
 
 class Labelled(NamedTuple):

@@ -2,7 +2,8 @@
 -- The labels of the first labelled traces in the random order. Only those traces' records are read.
 SELECT t.trace_urn, t."timestamp", t.agent, t.task_type, t.status, t.metrics,
        (r.score + 1) / 2 AS grade, r.feedback_source = 'USER_RATING' AS is_rating,
-       r.details -> 'metadata' ->> $QUEUE_KEY::text AS origin
+       r.details -> 'metadata' ->> $QUEUE_KEY::text AS origin,
+       CASE json_typeof(r.details -> 'value') WHEN 'string' THEN r.details ->> 'value' END AS word
 FROM (SELECT t.tenant_id, t.trace_urn, t."timestamp", t.agent, t.task_type, t.status, t.metrics, $SHUFFLED AS place
       FROM scorestream.traces t WHERE $WHERE AND $LABEL IS NOT NULL ORDER BY place LIMIT $MOST) t,
      LATERAL (SELECT * FROM scorestream.records r

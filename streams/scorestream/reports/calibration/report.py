@@ -9,7 +9,7 @@ import numpy as np
 from scorestream.postgres.connection import Connection, Row
 from scorestream.postgres.database import snapshot
 from scorestream.reports.calibration import sampling
-from scorestream.reports.calibration.agreement import Grades, among_reviewers, judge_against, widest
+from scorestream.reports.calibration.agreement import Grades, among_reviewers, choices_of, judge_against, widest
 from scorestream.reports.calibration.fitting import fit_shares
 from scorestream.reports.calibration.inference import CONFIDENCE, FEWEST_LABELS, estimate
 from scorestream.reports.calibration.reading import MOST_LABELLED, Labelled, Population, labelled_traces, population
@@ -154,12 +154,14 @@ def _contrary_notes(judges: Sequence[Row]) -> Iterator[str]:
 
 def _reviewers(tenant_id: str, traces: Sequence[Labelled]) -> Row:
     labels = [[label.grade for label in trace.labels] for trace in traces]
-    gaps = np.array([max(each) - min(each) for each in labels])
+    choices = choices_of([[(label.grade, label.word) for label in trace.labels] for trace in traces])
+    # The added 1 lists two words of one grade too, after the traces whose grades differ.
+    gaps = np.array([max(own) - min(own) + (len(set(chosen)) > 1) for own, chosen in zip(labels, choices, strict=True)])
     worst = [
         _linked(tenant_id, traces[at]) | {"lowest": min(labels[at]), "highest": max(labels[at])}
         for at in widest(gaps, _WORST)
     ]
-    return among_reviewers(labels)._asdict() | {"worst": worst}
+    return among_reviewers(choices)._asdict() | {"worst": worst}
 
 
 def _shares(traces: Sequence[Labelled], names: Mapping[str, str], everyone: Population, filters: Filters) -> Row:
