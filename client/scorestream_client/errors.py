@@ -26,7 +26,7 @@ def describe(error: "ValidationError") -> str:
     """`field: what is wrong`, for the first few faults. It never quotes the input."""
     faults = []
     for fault in error.errors(include_url=False, include_input=False, include_context=False)[:3]:
-        field = ".".join(str(part)[:80] for part in fault["loc"])
+        field = ".".join(str(part)[:80].replace("\0", "\ufffd") for part in fault["loc"])
         message = fault["msg"].removeprefix("Value error, ")
         if fault["type"] == "extra_forbidden":
             message = "is not a known key"

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 from typing_extensions import TypedDict
 
 from scorestream_schemas import limits
@@ -28,9 +28,10 @@ from scorestream_schemas.fields import (
     Value,
     WindowSeconds,
     clamped,
-    or_absent,
+    field_names,
     tenant_in,
 )
+from scorestream_schemas.spelling import with_known_names
 
 
 class StepDetail(TypedDict, total=False):
@@ -81,10 +82,30 @@ class ExecutionOutcome(TraceMessage):
     tags: Tags | None = None
     step_details: StepDetails | None = Field(None, description="The tool calls, in order.")
 
-    LATER_FIELDS = frozenset(
-        ("task_id", "input_tokens", "output_tokens", "tools", "model", "environment", "tags", "step_details")
+    DESCRIPTIVE = frozenset(
+        {
+            "cost_usd",
+            "duration_ms",
+            "environment",
+            "input_tokens",
+            "model",
+            "output_tokens",
+            "policy_version",
+            "step_details",
+            "tags",
+            "task_id",
+            "tools",
+        }
     )
-    _or_absent = field_validator(*LATER_FIELDS, mode="wrap")(or_absent)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_nulls(cls, data: Any) -> Any:
+        """Also reads the fields' names in any spelling."""
+        if not isinstance(data, dict):
+            return data
+        data = with_known_names(data, field_names(cls))
+        return {name: value for name, value in data.items() if value is not None} if None in data.values() else data
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -121,8 +142,7 @@ class FeedbackSignal(TraceMessage):
     session_id: Id | None = Field(None, description="In place of trace_urn. Beside one, it is ignored.")
     step_id: Id | None = Field(None, description="The id of the step, in the outcome's step_details, that it is about.")
 
-    LATER_FIELDS = frozenset(("session_id", "step_id"))
-    _or_absent = field_validator(*LATER_FIELDS, mode="wrap")(or_absent)
+    DESCRIPTIVE = frozenset({"calls", "comment", "metadata", "session_id", "step_id"})
 
     @property
     def is_vote(self) -> bool:
@@ -132,9 +152,10 @@ class FeedbackSignal(TraceMessage):
     @model_validator(mode="before")
     @classmethod
     def _drop_nulls(cls, data: Any) -> Any:
-        """Also drops `value` and `scale` beside a `score`, so that they cannot be a reason to refuse it."""
+        """Also reads the fields' names in any spelling, and drops the `value` and `scale` that a `score` overrules."""
         if not isinstance(data, dict):
             return data
+        data = with_known_names(data, field_names(cls))
         ignored = ("value", "scale") if ("value" in data or "scale" in data) and data.get("score") is not None else ()
         if ignored or None in data.values():
             return {name: value for name, value in data.items() if value is not None and name not in ignored}

@@ -1,7 +1,7 @@
 """Write the JSON Schema of every message: `python -m scorestream_schemas.export schemas/json`.
 
-A schema accepts every message that its model does. It cannot state a few rules, such as lengths in bytes, nesting and
-a tenant that differs from the URN's, so the models have the last word.
+A schema accepts every event that its model does, if the fields have their exact names. It cannot state a few rules,
+such as lengths in bytes and a tenant that differs from the URN's, so the models have the last word.
 """
 
 import argparse
@@ -14,7 +14,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from scorestream_schemas.enums import SOURCES, FeedbackSource
 from scorestream_schemas.evaluations import FeedbackCall, FeedbackResult
 from scorestream_schemas.events import ExecutionOutcome, FeedbackSignal
-from scorestream_schemas.fields import ROUNDING_SLACK, Message
+from scorestream_schemas.fields import ROUNDING_SLACK, Message, read_id
 from scorestream_schemas.written import DeadLetter, FeedbackRecord, Reward, TraceScore
 
 MODELS: dict[str, type[Message]] = {
@@ -50,6 +50,14 @@ class _AsTheModelsRead(GenerateJsonSchema):
         return False
 
 
+class _AsEventsAreRead(_AsTheModelsRead):
+    """Publishers may send an id as a whole number. In the messages that we write, it is always text."""
+
+    def function_before_schema(self, schema: Any) -> JsonSchemaValue:
+        plain = super().function_before_schema(schema)
+        return plain | {"type": ["string", "integer"]} if schema["function"]["function"] is read_id else plain
+
+
 def _any_case(*words: str) -> JsonSchemaValue:
     spelled = (
         "".join(f"[{char.upper()}{char.lower()}]" if char.isalpha() else char for char in word) for word in words
@@ -67,7 +75,7 @@ def _signal_rules(properties: dict[str, JsonSchemaValue]) -> list[JsonSchemaValu
     vote = [_has("actor_urn"), _has("feedback_source", _any_case(FeedbackSource.USER_RATING))]
     unless_scored = {name: {"anyOf": properties[name].pop("anyOf")} for name in ("value", "scale")}
     rules: list[JsonSchemaValue] = [
-        {"anyOf": [_has("trace_urn"), _has("session_id", {"type": "string", "minLength": 1})]},
+        {"anyOf": [_has("trace_urn"), _has("session_id", {"type": ["string", "integer"], "minLength": 1})]},
         {"if": _has("score"), "else": {"properties": unless_scored}},
         {"if": retracted, "then": {"anyOf": [_has("id"), {"allOf": vote}]}},
     ]
@@ -81,9 +89,8 @@ def _signal_rules(properties: dict[str, JsonSchemaValue]) -> list[JsonSchemaValu
 
 
 def json_schema(model: type[Message]) -> JsonSchemaValue:
-    schema = model.model_json_schema(schema_generator=_AsTheModelsRead)
-    for name in getattr(model, "LATER_FIELDS", ()):
-        schema["properties"][name]["anyOf"].append({"description": "Any other value is left out."})
+    is_event = model in (ExecutionOutcome, FeedbackSignal)
+    schema = model.model_json_schema(schema_generator=_AsEventsAreRead if is_event else _AsTheModelsRead)
     if model is FeedbackSignal:
         schema["allOf"] = _signal_rules(schema["properties"])
     return {"$schema": _AsTheModelsRead.schema_dialect, **schema}

@@ -4,6 +4,7 @@ import math
 import re
 import sys
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from typing import Annotated, Any, ClassVar, get_args, get_type_hints
 
 from pydantic import (
@@ -13,8 +14,6 @@ from pydantic import (
     ConfigDict,
     Field,
     PlainValidator,
-    ValidationError,
-    ValidatorFunctionWrapHandler,
     WithJsonSchema,
     model_validator,
 )
@@ -42,6 +41,15 @@ def check_id(text: str) -> str:
     if len(text) > limits.ID_BYTES // 4 and len(text.encode()) > limits.ID_BYTES:
         raise ValueError(f"is longer than {limits.ID_BYTES} bytes")
     return text
+
+
+def read_id(value: object) -> object:
+    """A whole number is read as its digits. A float must be small enough to have kept them all."""
+    if isinstance(value, str):
+        return check_id(value)
+    if type(value) is int or (isinstance(value, float) and value.is_integer() and abs(value) < 2**53):
+        return check_id(str(int(value)))
+    return value
 
 
 def _names(names: list[str]) -> list[str]:
@@ -133,8 +141,8 @@ def _scale(scale: tuple[float, float]) -> tuple[float, float]:
     return scale
 
 
-Id = Annotated[str, Field(strict=True, min_length=1, max_length=limits.ID_BYTES), AfterValidator(check_id)]
-Name = Annotated[str, Field(strict=True, max_length=limits.ID_BYTES), AfterValidator(check_id)]
+Id = Annotated[str, Field(strict=True, min_length=1, max_length=limits.ID_BYTES), BeforeValidator(read_id)]
+Name = Annotated[str, Field(strict=True, max_length=limits.ID_BYTES), BeforeValidator(read_id)]
 Ids = Annotated[list[Id], Field(max_length=limits.LIST_ITEMS, fail_fast=True)]
 Steps = Annotated[
     list[Annotated[str, Field(strict=True, max_length=limits.ID_BYTES)]],
@@ -169,14 +177,6 @@ Time = Annotated[
 ]
 
 
-def or_absent(value: object, validate: ValidatorFunctionWrapHandler) -> object:
-    """The wrap validator of `LATER_FIELDS`: a value that does not fit is left out, and the message stays valid."""
-    try:
-        return validate(value)
-    except ValidationError:
-        return None
-
-
 class Message(BaseModel):
     """Unknown fields are ignored, and a null field is an absent one."""
 
@@ -194,13 +194,12 @@ class TraceMessage(Message):
     trace_urn: Id = Field(description="Any id. The form urn:<namespace>:trace:<tenant>:<id> supplies tenant_id.")
     tenant_id: Id = "default"
 
-    LATER_FIELDS: ClassVar[frozenset[str]] = frozenset()
-    """The fields that release 0.1 did not know. It ignored them, so a message is valid whatever they hold."""
+    DESCRIPTIVE: ClassVar[frozenset[str]] = frozenset()
+    """The fields that only describe an event. None says whose it is, which it is, or what it is counted under.
 
-    @property
-    def misfits(self) -> list[str]:
-        """The later fields that were sent and left out, because their values do not fit."""
-        return sorted(name for name in self.LATER_FIELDS & self.__pydantic_fields_set__ if self.__dict__[name] is None)
+    Where nobody would hear a refusal, as on Kafka, such a field is left out if its value does not fit, and the event
+    counts without it.
+    """
 
     def _settle_tenant(self) -> None:
         tenant = tenant_in(self.trace_urn)
@@ -208,6 +207,11 @@ class TraceMessage(Message):
             if "tenant_id" in self.__pydantic_fields_set__:
                 raise ValueError("tenant_id: differs from the tenant that trace_urn names")
             self.__dict__["tenant_id"] = tenant
+
+
+@cache
+def field_names(model: type[Message]) -> frozenset[str]:
+    return frozenset(model.model_fields)
 
 
 def field_types(model: type[Message]) -> dict[str, Any]:

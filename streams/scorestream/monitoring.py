@@ -50,7 +50,7 @@ for _topic in CONSUMED:
     LOST_MESSAGES.labels(_topic)
     for _reason in REASONS:
         DEAD_LETTERS.labels(_topic, _reason)
-for _field in ExecutionOutcome.LATER_FIELDS | FeedbackSignal.LATER_FIELDS:
+for _field in ExecutionOutcome.DESCRIPTIVE | FeedbackSignal.DESCRIPTIVE:
     IGNORED_FIELDS.labels(_field)
 for _status in ("delivered", "retrying", "given_up"):
     WEBHOOK_POSTS.labels(_status)

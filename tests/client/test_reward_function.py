@@ -145,7 +145,7 @@ def test_outcomes_that_could_get_no_reward_are_refused_at_once(function, outcome
 
 def test_wrong_settings_are_refused_in_words(site):
     with pytest.raises(SettingsError, match="agent"):
-        RewardFunction(agent=7, settings=site.settings)
+        RewardFunction(agent=7.5, settings=site.settings)
     with pytest.raises(SettingsError, match="timeout_seconds"):
         RewardFunction(timeout_seconds=0, settings=site.settings)
     with pytest.raises(Unavailable, match="scorestream init"):

@@ -1,4 +1,4 @@
-"""Cells and files that NumPy, pandas or a spreadsheet has changed, and the columns that release 0.1 ignored."""
+"""Cells and files that NumPy, pandas or a spreadsheet has changed."""
 
 import bz2
 import csv
@@ -23,7 +23,7 @@ from scorestream_client.errors import ScorestreamError
 from scorestream_schemas import ExecutionOutcome, FeedbackSignal
 from scorestream_schemas.fields import EPOCH
 from tests.files.test_files import CLEAN, LINES, cell, read
-from tests.outcomes.test_later_fields import FITTING, MISFITS
+from tests.outcomes.test_descriptive_fields import FITTING, MISFITS
 
 RUN = {"trace_urn": "t", "status": "success"}
 
@@ -113,7 +113,6 @@ def test_an_id_that_only_resembles_a_rounded_one_is_kept(field, text):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("123.0", "float"),
         ("nan", "missing value"),
         ("123456789012345000", "last digits"),
         ("02-Jan", "date"),
@@ -128,12 +127,19 @@ def test_an_id_that_may_have_been_changed_is_sent_with_one_warning(text, cause):
     assert warning.startswith("Check actor_urn in 2 rows, first at line 3: ") and cause in warning
 
 
+@pytest.mark.parametrize("field", ["actor_urn", "session_id", "task_id"])
+def test_an_id_that_pandas_made_a_float_is_refused_since_it_would_count_apart(field):
+    saved = pd.DataFrame([RUN | {field: 12}, RUN]).to_csv(index=False)
+    events, [refusal] = read(saved, ExecutionOutcome)
+    assert len(events) == 1 and refusal.startswith(f"line 2: {field}: '12.0' is a whole number that pandas made")
+
+
 def as_cells(fields):
     return {name: value if isinstance(value, str) else json.dumps(value) for name, value in fields.items()}
 
 
 @pytest.mark.parametrize("content", [json.dumps(RUN | FITTING), table(RUN | as_cells(FITTING)), table(RUN | FITTING)])
-def test_the_later_fields_are_read_as_their_types(content):
+def test_the_descriptive_fields_are_read_as_their_types(content):
     [event], warnings = warned(content)
     assert ({name: getattr(event, name) for name in FITTING}, warnings) == (FITTING, [])
 
@@ -147,24 +153,20 @@ def test_a_count_of_tokens_may_have_thousands(text):
     ("field", "content"),
     [
         *((name, json.dumps(RUN | FITTING | {name: value})) for name, value in MISFITS.items()),
-        ("step_details", json.dumps(RUN | FITTING | {"step_details": [{"result": "x" * 1_000_000}]})),
-        ("tools", json.dumps(RUN | FITTING | {"tools": json.loads("[" * 300 + "]" * 300)})),
         ("input_tokens", json.dumps(RUN | FITTING | {"input_tokens": math.nan})),
         *(
             (name, table(RUN | as_cells(FITTING) | {name: text}))
             for name, text in [
                 *(("input_tokens", "many"), ("output_tokens", "1.5"), ("tools", "find, book"), ("tags", "a=b")),
-                *(("tags", '{"n": 1}'), ("task_id", "1.23457E+17"), ("model", "#N/A"), ("environment", "caf\udce9")),
+                *(("tags", '{"n": []}'), ("task_id", "1.23457E+17"), ("model", "#N/A"), ("environment", "caf\udce9")),
             ]
         ),
-        ("model", table(RUN | as_cells(FITTING) | {"Model": "large"})),
     ],
     ids=lambda value: value[:13],
 )
-def test_a_later_field_that_does_not_fit_is_left_out_with_a_warning_and_the_rest_are_kept(field, content):
-    [event], [warning] = warned(content)
-    assert {name: getattr(event, name) for name in FITTING} == FITTING | {field: None}
-    assert warning.startswith(f"Left {field} out of 1 row, at line ") and f": {field}" in warning
+def test_a_descriptive_field_that_does_not_fit_refuses_its_row_by_name(field, content):
+    events, [refusal] = read(content.encode(errors="surrogateescape"), ExecutionOutcome)
+    assert not events and f": {field}" in refusal
 
 
 def zipped():

@@ -16,9 +16,9 @@ from scorestream.scores.metrics import read_value
 from scorestream.scores.records import version_at
 from scorestream.signals.changes import Change
 from scorestream.signals.records import record_of
-from scorestream_client.decoding import decode
+from scorestream_client.decoding import decode_what_fits
 from scorestream_client.errors import InvalidEvent
-from scorestream_client.publishing.encoding import encode_what_fits
+from scorestream_client.publishing.encoding import encode
 from scorestream_client.rules import Rules
 from scorestream_schemas import FeedbackSignal
 from tests.client.test_decoding import AWKWARD
@@ -62,25 +62,28 @@ def test_no_amendment_outlives_an_erasure(sent):
 
 @pytest.mark.parametrize("name", ["session_id", "step_id"])
 @pytest.mark.parametrize("more", [{}, {"timestamp": "2026-01-01T00:00:00Z"}, {"actor_urn": "ann"}])
-def test_a_signal_on_a_trace_keeps_its_id_and_version_whatever_a_later_field_holds(name, more):
-    def identity(fields):
-        record = record_of(vars(decode(FeedbackSignal, json.dumps(fields).encode())), 1.0, NOON)
-        [in_a_file] = RowEncoder(FeedbackSignal).encode_all([Row(1, fields)])
-        return record["trace_urn"], record["kind"], record["id"], record["version"], in_a_file.event.id
+def test_a_signal_on_a_trace_keeps_its_id_and_version_whatever_its_session_or_step(name, more):
+    def on_kafka(fields):
+        record = record_of(vars(decode_what_fits(FeedbackSignal, json.dumps(fields).encode())[0]), 1.0, NOON)
+        return record["trace_urn"], record["kind"], record["id"], record["version"]
+
+    def in_a_file(fields):
+        return next(RowEncoder(FeedbackSignal).encode_all([Row(1, fields)])).event.id
 
     for value in ["s", 7, [], "x" * 600, *(one for one in AWKWARD if isinstance(one, int | float | list | dict))]:
-        assert identity(RATING | more | {name: value}) == identity(RATING | more)
+        assert on_kafka(RATING | more | {name: value}) == on_kafka(RATING | more)
+    assert in_a_file(RATING | more | {name: "s"}) == in_a_file(RATING | more)
 
 
 def test_a_signal_needs_a_trace_or_a_session_and_is_told_its_own_fault():
     rating = {"feedback_source": "USER_RATING", "score": 1}
     for fields, fault in [
         ({}, "trace_urn: "),
-        ({"session_id": 7}, "trace_urn: "),
+        ({"session_id": []}, "session_id: "),
         ({"session_id": "s", "score": 9}, "score: "),
     ]:
         with pytest.raises(InvalidEvent, match=f"^{fault}"):
-            encode_what_fits(FeedbackSignal, rating | fields)
+            encode(FeedbackSignal, rating | fields)
 
 
 @given(

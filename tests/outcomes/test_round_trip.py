@@ -13,7 +13,7 @@ from scorestream.postgres.database import database
 from scorestream.reports.exports.export import export
 from scorestream.reports.exports.kinds import Kind
 from scorestream.reports.exports.selection import Selection
-from tests.outcomes.test_later_fields import MISFITS
+from tests.outcomes.test_descriptive_fields import MISFITS
 from tests.support.serving import client_of, make_key
 from tests.support.waiting import eventually
 
@@ -162,17 +162,16 @@ def test_erasing_an_actor_leaves_the_body_that_a_replay_would_store(site):
     assert rows[0] == rows[1] and "secret" not in str(rows)
 
 
-def test_the_api_and_publish_say_which_fields_they_left_out(site):
-    runs = [{"trace_urn": "fits", "status": "success"}]
-    runs += [{"trace_urn": f"misfit{n}", "status": "success"} | MISFITS for n in range(2)]
-    reply = site.api.post("/v1/tenants/misfits/outcomes", json=runs)
-    assert (reply.status_code, reply.json()["accepted"]) == (202, 3)
-    told = [(each["field"], each["events"], each["index"]) for each in reply.json()["left_out"]]
-    assert told == [(name, 2, 1) for name in sorted(MISFITS)]
-    done = site.run("publish", "outcomes", "-", "--json", input=json.dumps(runs))
-    told = [(each["field"], each["rows"], each["item"]) for each in json.loads(done.stdout)["warnings"]]
-    assert told == [(name, 2, 2) for name in sorted(MISFITS)]
-    assert "Left task_id out of 2 rows, first at line 1, item 2: task_id: " in done.stderr
+def test_the_api_refuses_a_misfit_and_names_the_keys_that_are_no_fields(site):
+    run = {"trace_urn": "fits", "status": "success"}
+    refused = site.api.post("/v1/tenants/misfits/outcomes", json=[run | {name: MISFITS[name]} for name in MISFITS])
+    assert [fault["loc"][2] for fault in refused.json()["detail"]] == list(MISFITS)
+    reply = site.api.post("/v1/tenants/misfits/outcomes", json=[run, *[run | {"TaskType": "a", "task_typ": "b"}] * 2])
+    reason = "task_typ: is not a field of ExecutionOutcome; did you mean task_type?"
+    assert reply.json() == {
+        "accepted": 3,
+        "left_out": [{"field": "task_typ", "events": 2, "index": 1, "reason": reason}],
+    }
 
 
 def test_the_client_leaves_a_generator_to_its_caller(site):

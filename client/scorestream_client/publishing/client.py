@@ -4,7 +4,6 @@ import os
 import threading
 import weakref
 from collections.abc import Callable, Mapping
-from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -13,12 +12,13 @@ from scorestream_client.decoding import decode
 from scorestream_client.errors import DeliveryError, InvalidEvent, ScorestreamError, SettingsError
 from scorestream_client.kafka.config import LINGER_SECONDS
 from scorestream_client.kafka.topics import Outgoing, Topic
-from scorestream_client.publishing.encoding import FIELDS, Event, encode, fields_of, refuse_misfits
+from scorestream_client.publishing.encoding import FIELDS, Event, encode, fields_of, not_a_field
 from scorestream_client.publishing.feedback import Given, signal_fields
 from scorestream_client.publishing.iterators import without_iterators
 from scorestream_client.publishing.sender import Sender
 from scorestream_client.settings import Settings, settings_for
 from scorestream_schemas import ExecutionOutcome, FeedbackRecord, FeedbackSignal
+from scorestream_schemas.spelling import with_known_names
 
 OnError = Callable[[DeliveryError, ExecutionOutcome | FeedbackSignal], object]
 
@@ -142,7 +142,6 @@ class Client:
 
     def _publish(self, model: type[Event], event: object, keywords: dict[str, Any]) -> Event:
         encoded = encode(model, without_iterators(_fields(model, event, keywords)), tenant_id=self.tenant_id)
-        refuse_misfits(encoded)
         if self._sender.inherited:
             if self._closed:
                 raise ScorestreamError("This client is closed: make a new one.")
@@ -157,17 +156,16 @@ class Client:
 _restarting: dict[int, threading.Lock] = {}
 
 
-def _fields(model: type[Event], event: object, keywords: dict[str, Any]) -> dict[str, Any]:
+def _fields(model: type[Event], event: object, keywords: Mapping[str, Any]) -> Mapping[str, Any]:
+    keywords = with_known_names(keywords, FIELDS[model])
     if isinstance(event, Mapping):
-        keywords, event = {**event, **keywords}, None
+        keywords, event = {**with_known_names(event, FIELDS[model]), **keywords}, None
     if unknown := keywords.keys() - FIELDS[model]:
-        name = min(map(str, unknown))
-        guess = "".join(f"; did you mean {near}?" for near in get_close_matches(name, FIELDS[model], n=1, cutoff=0.5))
-        raise InvalidEvent(f"{name}: is not a field of {model.__name__}{guess}")
+        raise InvalidEvent(not_a_field(model, min(map(str, unknown))))
     if event is None:
         return keywords
     if isinstance(event, model) or (model is FeedbackSignal and isinstance(event, FeedbackRecord)):
-        return fields_of(event) | keywords
+        return {**fields_of(event), **keywords}
     if not isinstance(event, str):
         raise InvalidEvent(f"trace_urn: must be a string or a whole {model.__name__}, not {type(event).__name__}")
     if "trace_urn" in keywords:

@@ -7,23 +7,23 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
-from functools import cache, partial
+from difflib import get_close_matches
 from typing import Any, Generic, TypeVar
 
-from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json, to_json
 
 from scorestream_client.decoding import decode
-from scorestream_client.errors import InvalidEvent, describe
+from scorestream_client.errors import InvalidEvent
 from scorestream_client.kafka.topics import Outgoing, Topic
 from scorestream_schemas import ExecutionOutcome, FeedbackSignal, limits
 from scorestream_schemas.enums import SOURCES
-from scorestream_schemas.fields import EPOCH, TraceMessage, clamped, field_types, tenant_in
+from scorestream_schemas.fields import EPOCH, TraceMessage, clamped, field_names, tenant_in
+from scorestream_schemas.spelling import field_meant, with_known_names
 
 Event = TypeVar("Event", bound=ExecutionOutcome | FeedbackSignal)
 
 TOPICS: dict[type[TraceMessage], Topic] = {ExecutionOutcome: Topic.OUTCOMES, FeedbackSignal: Topic.SIGNALS}
-FIELDS = {model: frozenset(model.model_fields) for model in TOPICS}
+FIELDS = {model: field_names(model) for model in TOPICS}
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +31,8 @@ class Encoded(Generic[Event]):
     event: Event
     """The event as the worker will read it."""
     message: Outgoing
+    unknown: list[str]
+    """The keys that were given and not sent, since they name no field."""
 
 
 class _Stamps:
@@ -63,6 +65,7 @@ def encode(
     a timestamp gets one later than every other that this process gave. Raises InvalidEvent, naming the field.
     """
     known = FIELDS[model]
+    fields = with_known_names(fields, known)
     sent = {
         name: float(value) if isinstance(value, Decimal) else value
         for name, value in fields.items()
@@ -74,13 +77,14 @@ def encode(
         sent["timestamp"] = next_stamp()
     payload = _json(sent)
     event = decode(model, payload)
-    if (b"NaN" in payload or b"Infinity" in payload) and not event.misfits:
+    if b"NaN" in payload or b"Infinity" in payload:
         # The event has null in their place. So must the message, for readers that take only standard JSON.
         payload = to_json(from_json(payload), inf_nan_mode="null")
         event = decode(model, payload)
     if isinstance(event, FeedbackSignal):
         _check_own_scale(event)
-    return Encoded(event, Outgoing(TOPICS[model], key_of(event), payload))
+    unknown = [] if fields.keys() <= known else [name for name in fields if name not in known]
+    return Encoded(event, Outgoing(TOPICS[model], key_of(event), payload), unknown)
 
 
 def key_of(event: ExecutionOutcome | FeedbackSignal) -> bytes:
@@ -88,57 +92,12 @@ def key_of(event: ExecutionOutcome | FeedbackSignal) -> bytes:
     return str(event.trace_urn or event.session_id).encode()
 
 
-def encode_what_fits(
-    model: type[Event], fields: Mapping[str, Any], *, tenant_id: str | None = None, stamp: bool = True
-) -> tuple[Encoded[Event], dict[str, str]]:
-    """As `encode`, but no field of `LATER_FIELDS` refuses the event, not even by making it too large.
-
-    Also returns, for each such field that does not count, the reason, which starts with its name.
-    """
-    attempt, left_out = partial(encode, model, tenant_id=tenant_id, stamp=stamp), {}
-    try:
-        encoded = attempt(fields)
-    except InvalidEvent:
-        later = model.LATER_FIELDS & fields.keys()
-        if fields.get("trace_urn") is None:
-            later -= {"session_id"}  # It stands in the trace's place.
-        if not later:
-            raise
-        kept = {name: value for name, value in fields.items() if name not in later}
-        encoded = attempt(kept)
-        # Text and numbers go first, so that a large list cannot take their room.
-        for name in sorted(later, key=lambda name: (isinstance(fields[name], list), name)):
-            try:
-                encoded = attempt(kept | {name: fields[name]})
-                kept[name] = fields[name]
-            except InvalidEvent as error:
-                left_out[name] = str(error) if str(error).startswith(name) else f"{name}: with it, the {error}"
-    return encoded, left_out | _why_misfits(encoded)
-
-
-def refuse_misfits(encoded: Encoded[Event]) -> None:
-    """Raises InvalidEvent for a field that a worker would leave out. `Client` has never taken such a value."""
-    for reason in _why_misfits(encoded).values():
-        raise InvalidEvent(reason)
-
-
-def _why_misfits(encoded: Encoded[Event]) -> dict[str, str]:
-    reasons, misfits = {}, encoded.event.misfits
-    sent = from_json(encoded.message.value) if misfits else {}
-    model: type = type(encoded.event)
-    for name in misfits:
-        try:
-            _checker(model, name).validate_python({name: sent[name]})
-        except ValidationError as error:
-            reasons[name] = describe(error)
-    return reasons
-
-
-@cache
-def _checker(model: type[TraceMessage], name: str) -> TypeAdapter[Any]:
-    """It checks a dict that holds the one field, so that its errors start with the field's name."""
-    kind = field_types(model)[name]
-    return TypeAdapter(dict[str, kind])  # type: ignore[valid-type]
+def not_a_field(model: type[TraceMessage], name: str) -> str:
+    """What to tell a publisher about a key that was not read."""
+    if meant := field_meant(name, FIELDS[model]):
+        return f"{name}: repeats {meant}"
+    guess = "".join(f"; did you mean {near}?" for near in get_close_matches(name, FIELDS[model], n=1, cutoff=0.5))
+    return f"{name}: is not a field of {model.__name__}{guess}"
 
 
 def fields_of(message: TraceMessage) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from decimal import Decimal
 
 from scorestream.files.dates import read_date
-from scorestream.files.ids import LINKING, NAMING, check_not_rounded
+from scorestream.files.ids import LINKING, NAMING, check_not_float, check_not_rounded
 from scorestream.files.printed import Shortened, structure
 from scorestream.files.spelling import DecimalMark, Spelling
 from scorestream_client.errors import InvalidEvent
@@ -64,6 +64,8 @@ class Cells:
                 return None if text.lower() in _NOT_AVAILABLE else self._typed[field](text)
             if field in LINKING or field in NAMING:
                 check_not_rounded(field, text)
+            if field in LINKING:
+                check_not_float(text)
         except ValueError as error:
             raise InvalidEvent(about(field, text, str(error))) from None
         return text

@@ -1,7 +1,6 @@
 """Rows of a table as spreadsheets and scripts save it. The header is the first line that names a trace or a session."""
 
 import csv
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -13,10 +12,10 @@ from scorestream.files.rows import ROW_CHARACTERS, TOO_LARGE, Caution, Pieces, R
 from scorestream.files.spelling import Spelling
 from scorestream_client.errors import InvalidEvent, ScorestreamError
 from scorestream_schemas.fields import TraceMessage
+from scorestream_schemas.spelling import squashed
 
 HEADER_WITHIN_LINES = 100
 DELIMITERS = ",;\t|"
-_BETWEEN_WORDS = re.compile(r"[\W_]+")
 
 Lines = Iterator[tuple[int, str | None]]
 
@@ -31,7 +30,6 @@ def csv_rows(pieces: Pieces, model: type[TraceMessage], spelling: Spelling) -> I
     lines = whole_lines(pieces)
     delimiter, header = _find_header(lines)
     columns = _columns(header, model)
-    doubled = {name for name in model.LATER_FIELDS if columns.count(name) > 1}
     reader = Cells(delimiter, spelling)
     for record in cell_rows(lines, delimiter):
         if isinstance(record, Refusal):
@@ -46,24 +44,16 @@ def csv_rows(pieces: Pieces, model: type[TraceMessage], spelling: Spelling) -> I
         filled = {name: cell for name, cell in zip(columns, cells, strict=False) if name and cell.strip()}
         try:
             if filled:
-                yield _row(line, filled, reader, model, doubled)
+                yield _row(line, filled, reader, model)
         except InvalidEvent as error:
             yield Refusal(line, str(error))
 
 
-def _row(line: int, cells: dict[str, str], reader: Cells, model: type[TraceMessage], doubled: set[str]) -> Row:
-    """Raises InvalidEvent, but never for one of `LATER_FIELDS`, which is left out instead."""
+def _row(line: int, cells: dict[str, str], reader: Cells, model: type[TraceMessage]) -> Row:
+    """Raises InvalidEvent."""
     fields, cautions, known = dict[str, object](), [], model.model_fields
     for name, cell in cells.items():
-        try:
-            if name in doubled:
-                raise InvalidEvent(f"{name}: has more than one column, so keep one")
-            value = fields[name] = reader.read(name, cell) if name in known else cell
-        except InvalidEvent as error:
-            if name not in model.LATER_FIELDS or (name == "session_id" and "trace_urn" not in cells):
-                raise
-            cautions.append(Caution(name, str(error)))
-            continue
+        value = fields[name] = reader.read(name, cell) if name in known else cell
         if name in LINKING and name in known and isinstance(value, str) and (doubt := doubt_about(value)):
             cautions.append(Caution(name, about(name, value, doubt), doubt))
     in_0_1 = {}
@@ -73,11 +63,6 @@ def _row(line: int, cells: dict[str, str], reader: Cells, model: type[TraceMessa
             if (then := cells[name] if found is None else found) != fields[name]:
                 in_0_1[name] = then
     return Row(line, fields, cautions=cautions, in_0_1=in_0_1)
-
-
-def squashed(name: str) -> str:
-    """Make `trace_urn`, `Trace URN` and `traceUrn` equal."""
-    return _BETWEEN_WORDS.sub("", name).casefold()
 
 
 def _is_header(cells: list[str]) -> bool:
@@ -105,7 +90,7 @@ def _columns(header: Iterable[str], model: type[TraceMessage]) -> list[str]:
         columns.pop()
     counts = Counter(columns)
     for name, field in model.model_fields.items():
-        if counts[name] > 1 and name not in model.LATER_FIELDS:
+        if counts[name] > 1:
             raise ScorestreamError(f"The header has {counts[name]} columns for {name}: keep one.")
         if field.is_required() and not counts[name]:
             raise ScorestreamError(f"The header has no {name} column: add one, or check `outcomes` against `signals`.")

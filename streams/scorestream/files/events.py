@@ -12,9 +12,10 @@ from scorestream.files.rows import Caution, Refusal, Row
 from scorestream.scores.horizons import Horizons
 from scorestream.signals.values import score_of
 from scorestream_client.errors import InvalidEvent
-from scorestream_client.publishing.encoding import FIELDS, Encoded, encode_what_fits
+from scorestream_client.publishing.encoding import FIELDS, Encoded, encode
 from scorestream_client.rules import Rules
 from scorestream_schemas import ExecutionOutcome, FeedbackSignal
+from scorestream_schemas.spelling import with_known_names
 
 _IGNORED_NAMES = 20
 _NOT_COUNTED = "timestamp: is older than [retention] keeps traces, so the event will be a dead letter, and not count"
@@ -29,13 +30,14 @@ class Warned:
     item: int | None
     field: str
     reason: str
-    left_out: bool
     rows: int = 0
+    left_out: bool = False
+    """Always false, since a value that draws a warning is sent as it is."""
 
     def __str__(self) -> str:
         rows = "1 row" if self.rows == 1 else f"{self.rows:,} rows"
-        what = f"Left {self.field} out of {rows}" if self.left_out else f"Check {self.field} in {rows}"
-        return f"{what}, {'at' if self.rows == 1 else 'first at'} {Refusal(self.line, self.reason, self.item)}"
+        place = "at" if self.rows == 1 else "first at"
+        return f"Check {self.field} in {rows}, {place} {Refusal(self.line, self.reason, self.item)}"
 
 
 @dataclass
@@ -50,7 +52,7 @@ class RowEncoder:
     """Gives the horizons, to warn of an event that is too old to count or to keep its text."""
     ignored: set[str] = field(default_factory=set)
     """Some of the names in the rows that are no field of the model."""
-    warnings: dict[tuple[str, str | None], Warned] = field(default_factory=dict)
+    warnings: dict[tuple[str, str], Warned] = field(default_factory=dict)
     """The cautions about the rows that were not refused, by field and doubt."""
 
     def encode_all(self, rows: Iterable[Row | Refusal]) -> Iterator[Encoded[Any] | Refusal]:
@@ -62,19 +64,18 @@ class RowEncoder:
                     yield Refusal(row.line, str(error), row.item)
 
     def _encode(self, row: Row, ids: RowIds) -> Encoded[Any]:
+        row = row._replace(fields=dict(with_known_names(row.fields, FIELDS[self.model])))
         self.ignored.update(islice(row.fields.keys() - FIELDS[self.model], _IGNORED_NAMES - len(self.ignored)))
         fields = row.fields
         if self.model is ExecutionOutcome:
             fields = fields | {"backfill": True} if self.backfill else fields
         elif fields.get("id") is None:
             fields = fields | {"id": self._id_for(row, ids)}
-        encoded: Encoded[Any]
-        encoded, left_out = encode_what_fits(self.model, fields, tenant_id=self.tenant_id, stamp=self.stamp)
+        encoded: Encoded[Any] = encode(self.model, fields, tenant_id=self.tenant_id, stamp=self.stamp)
         if self.model is FeedbackSignal and encoded.event.value is not None and (rules := self.rules()) is not None:
             score_of(encoded.event, rules)
-        misfits = (Caution(*misfit) for misfit in left_out.items())
-        for name, reason, doubt in (*row.cautions, *misfits, *self._too_old(fields, encoded.event)):
-            self.warnings.setdefault((name, doubt), Warned(row.line, row.item, name, reason, doubt is None)).rows += 1
+        for name, reason, doubt in (*row.cautions, *self._too_old(fields, encoded.event)):
+            self.warnings.setdefault((name, doubt), Warned(row.line, row.item, name, reason)).rows += 1
         return encoded
 
     def _too_old(self, fields: dict[str, Any], event: ExecutionOutcome | FeedbackSignal) -> list[Caution]:
@@ -100,4 +101,4 @@ class RowEncoder:
         return content_id(signal) if timed else ids.next_for(signal)
 
     def _unnamed(self, fields: dict[str, Any]) -> FeedbackSignal:
-        return encode_what_fits(FeedbackSignal, fields, tenant_id=self.tenant_id, stamp=False)[0].event
+        return encode(FeedbackSignal, fields, tenant_id=self.tenant_id, stamp=False).event

@@ -9,12 +9,13 @@ import re
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
-from scorestream.files.csv_rows import DELIMITERS, HEADER_WITHIN_LINES, cell_rows, squashed
+from scorestream.files.csv_rows import DELIMITERS, HEADER_WITHIN_LINES, cell_rows
 from scorestream.files.formats import refuse_other_formats
 from scorestream.files.ids import check_not_rounded, doubt_about
 from scorestream.files.rows import ROW_CHARACTERS, Refusal, pieces_of, whole_lines
 from scorestream_client.errors import ScorestreamError
 from scorestream_schemas.fields import check_id
+from scorestream_schemas.spelling import squashed
 
 _KINDS = ("actor_urn", "trace_urn")
 _NOT_TEXT = re.compile("[\udc80-\udcff]")

@@ -41,8 +41,8 @@ def content_id(signal: FeedbackSignal) -> str | None:
 
 def _content(signal: FeedbackSignal) -> bytes:
     """A row's bytes to hash, which do not depend on its format, its field order or whether defaults are written."""
-    # Release 0.1 ignored the later fields, and knew no signal without a trace.
-    ignored = signal.LATER_FIELDS if signal.trace_urn is not None else ()
+    # Beside a trace, neither its session nor its step tells one signal from another.
+    ignored = ("session_id", "step_id") if signal.trace_urn is not None else ()
     fields = signal.model_dump(mode="json", exclude_defaults=True, exclude=set(ignored))
     if signal.feedback_type is SOURCES[signal.feedback_source].type:
         del fields["feedback_type"]

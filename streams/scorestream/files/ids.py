@@ -11,10 +11,11 @@ NAMING = frozenset(("agent", "variant", "task_type", "policy_version", "metric",
 
 _SCIENTIFIC = re.compile(r"-?\d([.,]\d+)?[eE]\+(?P<exponent>\d{2,3})")
 _FIRST_ROUNDED_EXPONENT = 11
+_FLOAT = re.compile(r"\d+[.,]0")
 _AS_TEXT = "import the column as text, and save it again from the original"
 _MONTH = "(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
 _DOUBTS = {
-    "float": (r"\d+\.0", "looks like a whole number that pandas made a float: read the column with dtype=str"),
+    "float": (_FLOAT.pattern, "looks like a whole number that pandas made a float: read the column with dtype=str"),
     "missing": (
         r"nan|NaN|None|<NA>|NaT|NA|null|undefined",
         "looks like a missing value, but counts as an id: empty the cell",
@@ -35,6 +36,14 @@ def check_not_rounded(field: str, text: str) -> None:
     found = _SCIENTIFIC.fullmatch(text)
     if found and (field not in NAMING or int(found["exponent"]) >= _FIRST_ROUNDED_EXPONENT):
         raise ValueError(f"is an id that a spreadsheet or pandas has rounded: {_AS_TEXT}")
+
+
+def check_not_float(text: str) -> None:
+    """Raises ValueError for an id such as 12.0. It may be the 12 of another file, and would count apart from it."""
+    if _FLOAT.fullmatch(text):
+        raise ValueError(
+            "is a whole number that pandas made a float: read the column with dtype=str. If it is meant, use JSON"
+        )
 
 
 def doubt_about(text: str) -> str | None:

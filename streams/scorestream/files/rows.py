@@ -16,8 +16,8 @@ class Caution(NamedTuple):
 
     field: str
     reason: str
-    doubt: str | None = None
-    """What is in doubt about a value that was sent. None means that the field was left out."""
+    doubt: str
+    """What is in doubt about the value. Cautions with the same field and doubt are counted together."""
 
 
 class Row(NamedTuple):

@@ -12,7 +12,7 @@ from typing import Protocol, TypeVar
 
 from scorestream import monitoring
 from scorestream.postgres.connection import Connection
-from scorestream_client.decoding import decode
+from scorestream_client.decoding import decode_what_fits
 from scorestream_client.errors import InvalidEvent
 from scorestream_client.json_bytes import encode
 from scorestream_client.kafka.topics import ARRIVAL_HEADER, Outgoing, Topic
@@ -106,9 +106,9 @@ Store = Callable[[Connection, list[Incoming]], Effects]
 
 
 def decode_event(model: type[Event], message: Incoming, effects: Effects) -> Event:
-    """As `decode`, and it reports each field that is left out because its value does not fit."""
-    event = decode(model, message.value)
-    for name in event.misfits:
+    """As `decode_what_fits`, and it reports each field that is left out."""
+    event, left_out = decode_what_fits(model, message.value)
+    for name in left_out:
         effects.after_delivery.append(partial(report_misfit, name, event.trace_urn))
     return event
 

@@ -14,6 +14,7 @@ from pydantic_core import core_schema as schema
 
 from scorestream_schemas import fields, limits
 from scorestream_schemas.events import StepDetails
+from scorestream_schemas.spelling import field_meant
 
 _SHORT = limits.ID_BYTES // 4  # A character takes four bytes at most.
 _ID = schema.str_schema(min_length=1, max_length=_SHORT)
@@ -64,8 +65,9 @@ class ShortCut:
             check = schema.nullable_schema(check) if field.default is None else check
             checks[name] = schema.typed_dict_field(check, required=field.is_required())
         self._validator = SchemaValidator(
-            schema.typed_dict_schema(checks, extra_behavior="ignore", config={"strict": True})
+            schema.typed_dict_schema(checks, extra_behavior="allow", config={"strict": True})
         )
+        self._names = fields.field_names(model)
         self.defaults = {name: field.default for name, field in model.model_fields.items() if not field.is_required()}
 
     def read(self, payload: bytes | None) -> dict[str, Any] | None:
@@ -76,6 +78,11 @@ class ShortCut:
             sent: dict[str, Any] = self._validator.validate_json(payload)
         except ValidationError:
             return None
+        if not self._names.issuperset(sent):
+            for name in sent.keys() - self._names:
+                if field_meant(name, self._names):
+                    return None
+                del sent[name]
         if (trace_urn := sent.get("trace_urn")) is None:
             return None
         tenant = fields.tenant_in(trace_urn)

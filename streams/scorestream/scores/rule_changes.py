@@ -40,4 +40,5 @@ def _stated(value: Any) -> Any:
 
 def rule_name(*keys: str) -> str:
     """The dotted key, in TOML."""
-    return ".".join(key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else orjson.dumps(key).decode() for key in keys)
+    parts = (key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else orjson.dumps(key).decode() for key in keys)
+    return ".".join(parts).replace("\x7f", "\\u007f")  # JSON allows this character in a string, and TOML does not.

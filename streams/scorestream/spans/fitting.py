@@ -4,18 +4,21 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 import orjson
-from pydantic import ValidationError
+from pydantic_core import from_json
 
 from scorestream.spans.cutting import cut_outcome, shallow
 from scorestream.spans.stated import ID_FIELDS, MISSPELT_STATUS
-from scorestream_client.decoding import decode
+from scorestream_client.decoding import decode, without_misfits
 from scorestream_client.errors import InvalidEvent
 from scorestream_client.json_bytes import canonical
 from scorestream_client.trimming import cut_text, plain_text, size
 from scorestream_schemas import ExecutionOutcome, limits
+from scorestream_schemas.fields import read_id
 
 _OUTCOME_BYTES = 900_000
 _STEPS_BYTES = 350_000
+_DISPENSABLE = ExecutionOutcome.model_fields.keys() - {"trace_urn", "tenant_id", "status"}
+"""Spans cannot be refused once their trace is joined, so any attribute is left out as a descriptive field is."""
 
 
 class Fitted(NamedTuple):
@@ -26,20 +29,23 @@ class Fitted(NamedTuple):
 
 
 def fit(fields: dict[str, Any]) -> Fitted:
-    fields = fields | {
-        name: str(fields[name]) for name in ID_FIELDS & fields.keys() if type(fields[name]) in (int, float)
-    }
+    # An attribute such as a version of 1.5 is a number only because of how it was set.
+    fields = fields | {name: _digits(fields[name]) for name in ID_FIELDS & fields.keys()}
     left_out = ["status"] if fields.pop(MISSPELT_STATUS, False) else []
     with suppress(InvalidEvent, orjson.JSONEncodeError):
-        if len(body := canonical(fields)) <= _OUTCOME_BYTES and not decode(ExecutionOutcome, body).misfits:
+        if len(body := canonical(fields)) <= _OUTCOME_BYTES:
+            decode(ExecutionOutcome, body)
             return Fitted(body, left_out)
     fields = shallow(fields)
     _shorten_names(fields)
-    while faulty := _faulty(fields):
-        left_out += faulty
-        fields = {name: value for name, value in fields.items() if name not in faulty}
+    _, misfits = without_misfits(ExecutionOutcome, from_json(canonical(fields)), _DISPENSABLE)
+    fields = {name: value for name, value in fields.items() if name not in misfits}
     cut_outcome(fields, _OUTCOME_BYTES)
-    return Fitted(canonical(fields), left_out)
+    return Fitted(canonical(fields), left_out + misfits)
+
+
+def _digits(value: Any) -> Any:
+    return str(read_id(value)) if type(value) in (int, float) else value
 
 
 def _shorten_names(fields: dict[str, Any]) -> None:
@@ -60,12 +66,3 @@ def _shorten_names(fields: dict[str, Any]) -> None:
 
 def _name(value: Any, limit_bytes: int = limits.ID_BYTES) -> Any:
     return cut_text(plain_text(value), limit_bytes) if isinstance(value, str) else value
-
-
-def _faulty(fields: dict[str, Any]) -> list[str]:
-    try:
-        return ExecutionOutcome.model_validate_json(canonical(fields)).misfits
-    except ValidationError as error:
-        # A fault of the whole message begins with its field's name.
-        names = {each["loc"][0] if each["loc"] else each["msg"].split(":")[0].split()[-1] for each in error.errors()}
-        return sorted(map(str, names & fields.keys()))

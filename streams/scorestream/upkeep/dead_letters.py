@@ -20,7 +20,7 @@ from scorestream.signals.foreign import ForeignScore, is_foreign
 from scorestream.signals.values import score_of
 from scorestream.spans import intake as spans
 from scorestream.upkeep.refusals import example_of, tenant_of
-from scorestream_client.decoding import decode
+from scorestream_client.decoding import decode, decode_what_fits
 from scorestream_client.errors import InvalidEvent
 from scorestream_client.kafka.cluster import Cluster
 from scorestream_client.kafka.topics import INPUTS, Outgoing, Topic
@@ -116,11 +116,11 @@ def _if_valid(settings: Settings, letter: DeadLetter, payload: bytes, rules: Rul
         return None
     with suppress(InvalidEvent):
         if letter.topic == Topic.OUTCOMES.named(settings) and not letter.truncated:
-            return Outgoing(Topic.OUTCOMES, decode(ExecutionOutcome, payload).trace_urn.encode(), payload)
+            return Outgoing(Topic.OUTCOMES, key_of(decode_what_fits(ExecutionOutcome, payload)[0]), payload)
         if letter.topic == Topic.SIGNALS.named(settings) and not letter.truncated:
             if is_foreign(payload):
                 return Outgoing(Topic.SIGNALS, decode(ForeignScore, payload).id.encode(), payload)
-            signal = decode(FeedbackSignal, payload)
+            signal, _ = decode_what_fits(FeedbackSignal, payload)
             score_of(signal, rules)
             return Outgoing(Topic.SIGNALS, key_of(signal), payload)
         if letter.topic == Topic.SPANS.named(settings) and not letter.truncated and letter.reason != spans.TOO_MANY:

@@ -14,7 +14,7 @@ from scorestream.signals.values import score_of
 from scorestream.web.messages import fault, invalid
 from scorestream_client.errors import InvalidEvent, Unavailable
 from scorestream_client.kafka.topics import Outgoing
-from scorestream_client.publishing.encoding import FIELDS, encode_what_fits
+from scorestream_client.publishing.encoding import FIELDS, Encoded, encode, not_a_field
 from scorestream_client.rules import Rules
 from scorestream_client.settings import Settings
 from scorestream_schemas import ExecutionOutcome, FeedbackSignal
@@ -23,12 +23,14 @@ from scorestream_schemas.fields import tenant_in
 T = TypeVar("T")
 Model = type[ExecutionOutcome] | type[FeedbackSignal]
 LeftOut = list[dict[str, Any]]
-"""For each field that does not fit in some events: its name, their number, and the first one's index and reason."""
+"""For each key that names no field: the key, how many events have it, and the first one's index and reason."""
 
 _PUBLISHERS = 8
 _TURN_SECONDS = 3
 _DELIVERY_SECONDS = 5
 _FAULTS_NAMED = 20
+_KEYS_NAMED = 20
+_KEY_CHARACTERS = 80
 
 
 def check_events(model: Model, body: bytes, tenant_id: str, rules: Rules) -> tuple[list[Outgoing], LeftOut]:
@@ -41,10 +43,13 @@ def check_events(model: Model, body: bytes, tenant_id: str, rules: Rules) -> tup
     messages, faults, left_out = [], [], dict[str, dict[str, Any]]()
     for index, fields in enumerate(sent if is_list else [sent]):
         try:
-            message, misfits = _check(model, fields, tenant_id, rules)
-            messages.append(message)
-            for name, reason in misfits.items():
-                left_out.setdefault(name, {"field": name, "events": 0, "index": index, "reason": reason})["events"] += 1
+            encoded = _check(model, fields, tenant_id, rules)
+            messages.append(encoded.message)
+            for name in {key[:_KEY_CHARACTERS] for key in encoded.unknown[:_KEYS_NAMED]}:
+                if name not in left_out and len(left_out) < _KEYS_NAMED:
+                    left_out[name] = {"field": name, "events": 0, "index": index, "reason": not_a_field(model, name)}
+                if name in left_out:
+                    left_out[name]["events"] += 1
         except InvalidEvent as error:
             path = str(error).partition(": ")[0].split(".")
             place = [int(part) if part.isdecimal() else part for part in path] if path[0] in FIELDS[model] else []
@@ -53,20 +58,20 @@ def check_events(model: Model, body: bytes, tenant_id: str, rules: Rules) -> tup
                 break
     if faults:
         raise RequestValidationError(faults)
-    return messages, list(left_out.values())
+    return messages, [left_out[name] for name in sorted(left_out)]
 
 
-def _check(model: Model, fields: Any, tenant_id: str, rules: Rules) -> tuple[Outgoing, dict[str, str]]:
+def _check(model: Model, fields: Any, tenant_id: str, rules: Rules) -> Encoded[Any]:
     if not isinstance(fields, dict):
         raise InvalidEvent("message: must be a JSON object")
-    encoded, misfits = encode_what_fits(model, fields, tenant_id=tenant_id)
+    encoded: Encoded[Any] = encode(model, fields, tenant_id=tenant_id)
     event = encoded.event
     if event.tenant_id != tenant_id:
         field = "trace_urn" if tenant_in(event.trace_urn or "") else "tenant_id"
         raise InvalidEvent(f"{field}: names another tenant than the tenant_id in the path")
     if isinstance(event, FeedbackSignal):
         score_of(event, rules)
-    return encoded.message, misfits
+    return encoded
 
 
 class Intake:

@@ -10,7 +10,7 @@ from scorestream.scores.records import Record, expire_text
 from scorestream.scores.store.forgetting import Forgetting
 from scorestream.scores.store.tombstones import surviving_records
 from scorestream.scores.store.transactions import Transaction
-from scorestream_client.decoding import decode
+from scorestream_client.decoding import decode_what_fits
 from scorestream_client.json_bytes import encode
 from scorestream_client.kafka.topics import Outgoing, Topic
 from scorestream_schemas import FeedbackSignal
@@ -35,7 +35,8 @@ def store_deferred(transaction: Transaction, payloads: list[bytes]) -> list[Outg
                 continue
             if horizons and horizons.strips(record["tenant_id"], record["timestamp"]):
                 expire_text(record, has_calls=True)
-            results.append(read_outside(decode(FeedbackSignal, sent), record, transaction.rules, judged))
+            signal, _ = decode_what_fits(FeedbackSignal, sent)
+            results.append(read_outside(signal, record, transaction.rules, judged))
     if transaction.has_tombstones:
         results = without_erased_calls(transaction, results)
     store_outside(transaction.connection, results)

@@ -1,7 +1,5 @@
 """The stored scoring rules, and whether a change to them could move a stored score."""
 
-from typing import Any
-
 from psycopg.rows import TupleRow
 
 from scorestream.postgres.connection import Connection
@@ -36,9 +34,7 @@ def has_rules(connection: Connection) -> bool:
 def store_rules(connection: Connection, rules: Rules) -> int:
     """Returns the new `config_version`."""
     half_life = rules.scoring.half_life
-    # Release 0.1 refuses these keys, so they are left out unless they are used.
-    unused: dict[str, Any] = {"metrics": {name: {"source"} for name, one in rules.metrics.items() if not one.source}}
-    text = rules.model_dump_json(exclude=unused if rules.rubrics else unused | {"rubrics": True})
+    text = rules.model_dump_json()
     return int(connection.value(_SQL["store"], (text, half_life and half_life.total_seconds())))
 
 
