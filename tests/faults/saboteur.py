@@ -19,8 +19,9 @@ from scorestream.postgres.connection import Connection
 from scorestream.rewards import freezing
 from scorestream.runtime import outbox
 from scorestream.runtime.commit import Committer
+from scorestream.scores.store import forgetting
 from scorestream.spans.store import joining
-from scorestream.upkeep import erase, erase_tenant
+from scorestream.upkeep import erase
 from scorestream.upkeep.rescore_walks import Walks
 from scorestream.upkeep.retention import parts, pruning
 from tests.faults import judge
@@ -179,7 +180,7 @@ def _in_upkeep(reach):
     erase.STEP_SECONDS, steps._LARGEST_SIZE = 0, 20  # So each step is one small piece.
     plant_in(Walks, "step", "rescore")
     plant_in(erase, "forget", "erase")
-    plant_in(erase_tenant, "clock_revision", "tenant")
+    plant_in(forgetting, "clock_revision", "tenant")
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from scorestream.postgres.database import database
 from scorestream.review.queues import Reviewer, note_assignment
 from scorestream.upkeep import erase as erasing
 from scorestream.upkeep.erase import erase, erase_actor, erase_trace
-from scorestream.upkeep.erase_tenant import TABLES
+from scorestream.upkeep.erase_tenant import SWEPT
 from scorestream.upkeep.erasing import Asked
 from tests.support.spans import of_tenant, protobuf, run
 from tests.support.waiting import eventually
@@ -16,10 +16,7 @@ from tests.upkeep.test_erasure import T0, replay_everything, tables_holding
 from tests.upkeep.test_rescore_steps import Stopped, upkeep_finding
 
 CONFIG = '[scoring]\nhalf_life = "off"\n[rewards]\nwindow = "0s"\n[spans]\nsettle = "1s"\n'
-WITHOUT_A_TENANT = {
-    *("alert_problems", "config_versions", "dashboard_sessions", "definitions", "link_secret", "migrations", "offsets"),
-    *("outbox", "queue_floors", "replayed_dead_letters", "rescoring", "retention", "rewinds", "stuck_parts"),
-}
+TABLES = [table.name for table in SWEPT]
 TRACE = "abcdef01" * 4
 
 
@@ -73,16 +70,6 @@ def site(make_module_site):
     site = make_module_site(CONFIG)
     site.worker = site.start("worker")
     return site
-
-
-def test_a_tenants_erasure_knows_every_table(site):
-    tables = site.sql(
-        """SELECT table_name, bool_or(column_name = 'tenant_id') AS has_tenant
-           FROM information_schema.columns JOIN information_schema.tables USING (table_schema, table_name)
-           WHERE table_schema = 'scorestream' AND table_type = 'BASE TABLE' GROUP BY 1"""
-    )
-    assert {row["table_name"] for row in tables if row["has_tenant"]} == {*TABLES, "api_keys", "alerts"}
-    assert {row["table_name"] for row in tables if not row["has_tenant"]} == WITHOUT_A_TENANT
 
 
 def test_an_erased_tenant_is_in_no_table_after_a_stop_and_a_replay_and_the_others_are_untouched(site):

@@ -10,6 +10,7 @@ from confluent_kafka import ConsumerGroupTopicPartitions, TopicPartition
 from scorestream.scores.horizons import TOO_OLD
 from scorestream.signals.foreign import foreign_message
 from scorestream.upkeep.gauges import Gauges
+from scorestream.upkeep.lifecycle.declared import TABLES
 from scorestream_client.kafka.topics import CONSUMED, worker_group
 from tests.support import spans
 from tests.support.serving import client_of
@@ -43,25 +44,6 @@ NOW = int(time.time())
 DAYS = {"GONE": 40, "BARE": 10, "KEPT": 2}
 """Each trace's text holds its name. So old, it goes whole, loses its text, or stays as it is."""
 SEALED = ("rollup_cells", "trend_cells", "metric_cells", "metric_trend_cells", "metric_scales", "mined")
-NOT_PRUNED = {
-    *SEALED[:-1],
-    # A row for each name, partition, tenant or key.
-    *(
-        "offsets",
-        "late_feedback",
-        "outside_names",
-        "api_keys",
-        "link_secret",
-        "alerts",
-        "alert_states",
-        "alert_problems",
-    ),
-    # A row for each thing that an operator did.
-    *("migrations", "config_versions", "definitions", "erasures", "rewinds", "replayed_dead_letters"),
-    # One row, or a queue, or rows with a time limit of their own.
-    *("retention", "rescoring", "erasing", "outbox", "queue_floors", "deferred", "pending_rewards", "reward_wakes"),
-    *("alert_deliveries", "stuck_parts", "dashboard_sessions", "review_draws"),
-}
 
 
 def ago(days):
@@ -200,8 +182,9 @@ def test_a_trace_goes_once_its_newest_event_is_too_old_and_it_awaits_nothing(sto
 
 
 def test_every_table_is_pruned_or_known_not_to_grow_with_traffic(story):
-    """A new table fails this until `send_every_kind` fills it and pruning empties it, or it is listed."""
-    assert set(story.tables) - story.held_gone == NOT_PRUNED
+    """A new table of traces fails this until `send_every_kind` fills it. The two that are left out empty themselves."""
+    of_traces = {table.name for table in TABLES if table.trace} - {"reward_wakes", "review_draws"}
+    assert story.held_gone == of_traces | {"paths", "group_baselines"}
     assert all(len(rows(story.site, name)[name]) < len(story.before[name]) for name in story.held_gone)
 
 

@@ -3,10 +3,11 @@
 import time
 from collections import Counter, deque
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from scorestream.postgres.connection import Connection
+from scorestream.postgres.lifecycle import BY_URN
 from scorestream.postgres.statements import statements
 from scorestream.postgres.steps import STEP_SECONDS, OnProgress, Pacer, by_index, unreported
 from scorestream.scores.records import Trace
@@ -16,11 +17,15 @@ from scorestream.scores.store.tombstones import remember
 from scorestream.upkeep import erasing
 from scorestream.upkeep.erase_tenant import erase_tenant
 from scorestream.upkeep.erasing import Asked
-from scorestream.upkeep.forgetting import forget, forget_names
+from scorestream.upkeep.lifecycle.declared import TABLES
+from scorestream.upkeep.lifecycle.forgetting import forget, forget_names
 from scorestream_client.errors import ScorestreamError
 from scorestream_schemas.fields import tenant_in
 
-_SQL = statements(__file__)
+_HOLDERS = (
+    f"SELECT tenant_id FROM scorestream.{table.name} WHERE {BY_URN}" for table in TABLES if table.trace == BY_URN
+)
+_SQL = statements(__file__, HOLDERS=" UNION ALL ".join(_HOLDERS))
 _PIECE_SECONDS = STEP_SECONDS / 2
 _FIRST_SIZE, _FOUND_AT_ONCE = 20, 1_000
 
@@ -148,7 +153,7 @@ class _Steps:
 
     def _piece(self, page: list[Asked]) -> bool:
         """Returns whether anything of these may be left."""
-        transaction, first = transactions.current(self._connection), page[0]
+        transaction, first = replace(transactions.current(self._connection), has_tombstones=True), page[0]
         # Leave a tombstone even if nothing matches: events may still come.
         remember(transaction, first.subject, [(one.tenant_id, one.urn) for one in page])
         forgetting = Forgetting(most=self._pace.size)

@@ -1,16 +1,8 @@
 -- name: tenants_of
 -- The tenants that hold each URN anywhere. While the sink lags, it may be only in spans, a result or another outcome.
 SELECT urn, array_agg(tenant_id ORDER BY tenant_id) FROM (
-    SELECT urn, tenant_id FROM unnest(%(urns)b::text[]) AS urn, LATERAL (
-        SELECT tenant_id FROM scorestream.traces WHERE trace_urn = urn
-        UNION ALL
-        SELECT tenant_id FROM scorestream.placed_signals WHERE trace_urn = urn
-        UNION ALL
-        SELECT tenant_id FROM scorestream.span_traces WHERE trace_urn = urn
-        UNION ALL
-        SELECT tenant_id FROM scorestream.results WHERE trace_urn = urn
-        UNION ALL
-        SELECT tenant_id FROM scorestream.standing_outcomes WHERE trace_urn = urn
+    SELECT urn, tenant_id FROM unnest(%(urns)b::text[]) AS w(urn), LATERAL (
+        $HOLDERS
         UNION ALL
         SELECT tenant_id FROM scorestream.standing_outcomes WHERE retry_of = urn OFFSET 0) held
     UNION

@@ -1,7 +1,3 @@
--- name: revoke_keys
--- The rows stay, since a server on loopback lets everyone in while no key exists. A name may be a reviewer's.
-UPDATE scorestream.api_keys SET revoked_at = coalesce(revoked_at, now()), name = 'erased' WHERE tenant_id = %(tenant)s
-
 -- name: any
 SELECT FROM scorestream.$TABLE WHERE tenant_id = %(tenant)s
 
@@ -16,7 +12,4 @@ SELECT place::text FROM (
 -- name: delete
 -- Another tenant's row may have taken the place since. No index serves this test, so the planner goes by place.
 DELETE FROM scorestream.$TABLE WHERE ctid = ANY(%(places)s::text[]::tid[]) AND tenant_id IS NOT DISTINCT FROM %(tenant)s
-
--- name: delete_traces
-DELETE FROM scorestream.traces WHERE ctid = ANY(%(places)s::text[]::tid[]) AND tenant_id IS NOT DISTINCT FROM %(tenant)s
-RETURNING tenant_id, trace_urn, revision, coalesce(json_array_length(kept), 0)
+RETURNING $RETURNING

@@ -8,7 +8,6 @@ from scorestream import monitoring
 from scorestream.evaluations.outside import in_judges_direction
 from scorestream.evaluations.store.deferring import MOST_CALLS, deferred_result, store_deferred
 from scorestream.evaluations.store.definitions import current_definitions
-from scorestream.evaluations.store.forgetting import erase_calls
 from scorestream.evaluations.store.outside import judges_directions, read_outside, store_outside, without_erased_calls
 from scorestream.evaluations.store.results import owe_outcomes
 from scorestream.indirect.store import follow_sessions, store_changes
@@ -30,6 +29,7 @@ from scorestream.scores.store.transactions import Transaction, current
 from scorestream.signals.changes import Change
 from scorestream.signals.intake import read_signals
 from scorestream.spans.intake import store_spans
+from scorestream.upkeep.lifecycle.forgetting import forget_text
 from scorestream_client.settings import Spans
 from scorestream_schemas import FeedbackSource
 
@@ -61,7 +61,7 @@ def _stored(transaction: Transaction, stored: StoredOutcomes, effects: Effects) 
     if stored.new and (definitions := current_definitions(transaction.connection)) is not None:
         owe_outcomes(transaction, definitions, stored.new, stored.replaced)
     follow_sessions(transaction, stored.sessions)
-    erase_calls(transaction, [outcome.trace for outcome in stored.new if outcome.anonymous])
+    forget_text(transaction, [outcome.trace for outcome in stored.new if outcome.anonymous])
     effects.messages += map(record_message, stored.records)
     return effects
 

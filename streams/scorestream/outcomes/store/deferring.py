@@ -14,9 +14,6 @@ from scorestream.postgres.statements import statements
 from scorestream.runtime import deferred
 from scorestream.runtime.deferred import Deferred
 from scorestream.scores.records import Trace
-from scorestream.scores.store.forgetting import Forgetting
-from scorestream.scores.store.transactions import Transaction
-from scorestream_client.json_bytes import canonical
 from scorestream_client.kafka.topics import Topic
 
 _SQL = statements(__file__)
@@ -49,16 +46,6 @@ def unpacked(payload: bytes) -> Arrived:
     fields = {name: value for name, value in orjson.loads(body).items() if name not in PAYLOADS}
     trace = fields["tenant_id"], fields["trace_urn"]
     return Arrived(trace, timestamp, version, arrived_at, fields, body, repeat_key, *flags)
-
-
-def forget(transaction: Transaction, forgetting: Forgetting) -> None:
-    """Note the traces of the actor's waiting outcomes, as their calls must go too. Call it before they are stripped."""
-    if forgetting.actor:
-        connection, (tenant, actor) = transaction.connection, forgetting.actor
-        for found in deferred.holding(connection, [canonical(actor)]):
-            [outcome] = map(unpacked, deferred.read(connection, [found]))
-            if outcome.fields.get("actor_urn") == actor and tenant in (None, outcome.trace[0]):
-                forgetting.stripped.append(outcome.trace)
 
 
 def compare_ahead(connection: Connection, outcomes: list[Arrived]) -> Nearness:

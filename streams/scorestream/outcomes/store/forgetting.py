@@ -1,14 +1,14 @@
-"""Forgetting outcomes, and keeping a replay from bringing back what was erased."""
+"""The hooks that bring what was derived from outcomes to those that are left."""
 
 from dataclasses import replace
 
 import orjson
+from psycopg.rows import TupleRow
 
-from scorestream.outcomes.arrival import PAYLOADS_SQL, PERSONAL, Arrived, Fields
+from scorestream.outcomes.arrival import PERSONAL, Arrived, Fields
 from scorestream.outcomes.derived import named_traces
 from scorestream.outcomes.paths import PathCounts, paths_of
 from scorestream.outcomes.store import retries
-from scorestream.outcomes.store.body_edits import BODY_EDITS
 from scorestream.outcomes.store.deferring import packed, unpacked
 from scorestream.outcomes.store.paths import drop_rare_paths, save_counts
 from scorestream.postgres.connection import Connection, columns
@@ -19,44 +19,49 @@ from scorestream.scores.store.tombstones import Subject, Tombstones
 from scorestream.scores.store.transactions import Transaction
 from scorestream_client.json_bytes import canonical
 
-_SQL = statements(__file__, PAYLOADS=PAYLOADS_SQL, **BODY_EDITS)
+_SQL = statements(__file__)
 
 
-def forget(transaction: Transaction, forgetting: Forgetting) -> None:
-    """Delete the traces' outcomes and other outcomes' mentions of them, and strip the actor's outcomes."""
+def note_deferred(transaction: Transaction, forgetting: Forgetting) -> None:
+    """Add the traces of the actor's deferred outcomes to those that lose their text."""
+    if forgetting.actor:
+        connection, (tenant, actor) = transaction.connection, forgetting.actor
+        for found in deferred.holding(connection, [canonical(actor)]):
+            [outcome] = map(unpacked, deferred.read(connection, [found]))
+            if outcome.fields.get("actor_urn") == actor and tenant in (None, outcome.trace[0]):
+                forgetting.stripped.add(outcome.trace)
+
+
+def move_what_was_derived(transaction: Transaction, forgetting: Forgetting, lost: list[TupleRow]) -> None:
+    """Mined paths, baselines and inferred retries were worked out from the outcomes that were deleted or stripped."""
     connection, counts = transaction.connection, PathCounts()
-    traces = columns(forgetting.traces, 2)
+    if groups := {(tenant, group) for tenant, group, *_ in lost if group is not None}:
+        connection.execute(_SQL["delete_empty_groups"], columns(groups, 2))
     if forgetting.expired:
-        _expire(connection, traces)
+        _keep_retries(connection, lost)
+        drop_rare_paths(connection, [fields for *_, fields in lost if fields])
         return
-    deleted = connection.tuples(_SQL["delete_outcomes"], traces)
-    stripped = forgetting.some(connection, _SQL["strip"]) if forgetting.actor else []
-    for tenant, *_, fields in deleted:
+    for tenant, *_, fields in lost:
         for path in paths_of(fields):
             counts.add(tenant, path, -1, -fields.get("step_count", 0))
     save_counts(connection, counts)
-    groups = {(tenant, fields["group_id"]) for tenant, *_, fields in deleted if "group_id" in fields}
-    connection.execute(_SQL["delete_empty_groups"], columns(groups, 2))
     # A retry is inferred from two inputs, so erasing either input withdraws it.
-    gone = [retries.Touched(tenant, key, at, fields.get("retry_of")) for tenant, key, at, fields in deleted]
-    gone += [retries.Touched(tenant, key, at, None) for tenant, _, key, at in stripped]
-    forgetting.stripped += [(tenant, urn) for tenant, urn, _, _ in stripped]
-    forgetting.touched.update(forgetting.stripped, retries.infer(transaction, gone))
-    for tenant, urns in forgetting.urns_by_tenant().items():
-        forgetting.some(connection, _SQL["forget_mentions"], tenant=tenant, urns=urns)
-    forgetting.counts["outcomes"] += len(deleted) + len(stripped) + _forget_deferred(transaction, forgetting)
+    gone = [retries.Touched(tenant, key, at, retry_of) for tenant, _, retry_of, key, at, _ in lost]
+    if forgetting.actor:
+        forgetting.touched.update(forgetting.stripped)
+        repeats = connection.tuples(_SQL["forget_repeats"], columns(forgetting.stripped, 2))
+        gone += [retries.Touched(tenant, key, at, None) for tenant, key, at in repeats]
+    forgetting.touched.update(retries.infer(transaction, gone))
+    if forgetting.actor or forgetting.traces:
+        forgetting.counts["outcomes"] += _forget_deferred(transaction, forgetting)
 
 
-def _expire(connection: Connection, traces: list[list[str]]) -> None:
-    """Retries are worked out from the outcomes, so those that stay are told of the retries that go."""
-    gone = connection.tuples(_SQL["expire"], traces)
-    if groups := {(tenant, group) for tenant, group, *_ in gone if group is not None}:
-        connection.execute(_SQL["delete_empty_groups"], columns(groups, 2))
+def _keep_retries(connection: Connection, gone: list[TupleRow]) -> None:
+    """Retries are worked out from the outcomes, so those that stay are told of the retries that expire."""
     if named := [(tenant, group, retry_of) for tenant, group, retry_of, *_ in gone if retry_of]:
         connection.execute(_SQL["keep_retries"], columns(named, 3))
     if repeats := [(group, key, time) for _, group, _, key, time, _ in gone if key]:
         connection.execute(_SQL["keep_repeats"], columns(repeats, 3))
-    drop_rare_paths(connection, [fields for *_, fields in gone if fields])
 
 
 def _forget_deferred(transaction: Transaction, forgetting: Forgetting) -> int:

@@ -1,9 +1,3 @@
--- name: expire
-DELETE FROM scorestream.standing_outcomes o USING unnest(%b::text[], %b::text[]) AS w(tenant_id, trace_urn)
-WHERE o.trace_urn = w.trace_urn AND o.tenant_id = w.tenant_id
-RETURNING o.tenant_id, o.group_id, o.retry_of, o.repeat_key, o."timestamp",
-          CASE WHEN o.status = 'success' AND o.step_count IS NOT NULL THEN o.body::jsonb - $PAYLOADS END
-
 -- name: keep_retries
 UPDATE scorestream.standing_outcomes o SET expired_retries = coalesce(o.expired_retries, 0) + (
     SELECT count(*) FROM unnest(w.groups) AS theirs WHERE (theirs = o.group_id) IS NOT true)
@@ -21,40 +15,16 @@ FROM (SELECT kept.tenant_id, kept.trace_urn, min(gone.at) AS at
       GROUP BY 1, 2) r
 WHERE o.trace_urn = r.trace_urn AND o.tenant_id = r.tenant_id
 
--- name: delete_outcomes
-DELETE FROM scorestream.standing_outcomes o USING unnest(%b::text[], %b::text[]) AS w(tenant_id, trace_urn)
-WHERE o.trace_urn = w.trace_urn AND o.tenant_id = w.tenant_id
-RETURNING o.tenant_id, repeat_key, "timestamp", body::jsonb - $PAYLOADS
-
 -- name: delete_empty_groups
 DELETE FROM scorestream.group_baselines g USING unnest(%b::text[], %b::text[]) AS w(tenant_id, group_id)
 WHERE g.group_id = w.group_id AND g.tenant_id = w.tenant_id
   AND NOT EXISTS (SELECT FROM scorestream.standing_outcomes WHERE group_id = w.group_id AND tenant_id = w.tenant_id)
 
--- name: forget_mentions
--- Takes the URNs out of other outcomes' `retry_of` and `used_traces`.
-UPDATE scorestream.standing_outcomes
-SET retry_of = CASE WHEN retry_of <> ALL(%(urns)s::text[]) THEN retry_of END, body = $BODY_WITHOUT_URNS
-WHERE ctid = ANY(ARRAY(
-    SELECT ctid FROM scorestream.standing_outcomes
-    WHERE (retry_of = ANY(%(urns)s::text[])
-           OR used_trace_count IS NOT NULL AND (body -> 'used_traces')::jsonb ?| %(urns)s::text[])
-      AND tenant_id IS NOT DISTINCT FROM %(tenant)s LIMIT %(most)s))
-RETURNING true
-
--- name: strip
-WITH theirs AS (
-    SELECT tenant_id, trace_urn FROM (
-        SELECT tenant_id, trace_urn FROM scorestream.standing_outcomes WHERE actor_urn = %(actor)s
-        UNION ALL
-        SELECT tenant_id, trace_urn FROM scorestream.outcome_layers WHERE body ->> 'actor_urn' = %(actor)s) named
-    WHERE tenant_id IS NOT DISTINCT FROM coalesce(%(tenant)s, tenant_id) LIMIT %(most)s
-), before AS MATERIALIZED (
-    SELECT o.* FROM (SELECT DISTINCT * FROM theirs) t, LATERAL (
-        SELECT tenant_id, trace_urn, repeat_key FROM scorestream.standing_outcomes
-        WHERE trace_urn = t.trace_urn AND tenant_id = t.tenant_id OFFSET 0) o
-)
-UPDATE scorestream.standing_outcomes o
-SET body = $BODY_WITHOUT_ACTOR, actor_urn = NULL, tags = NULL, repeat_key = NULL, retried_at = NULL
-FROM before t WHERE o.trace_urn = t.trace_urn AND o.tenant_id = t.tenant_id
-RETURNING o.tenant_id, o.trace_urn, t.repeat_key, o."timestamp"
+-- name: forget_repeats
+-- It returns the key as it was.
+UPDATE scorestream.standing_outcomes o SET repeat_key = NULL, retried_at = NULL
+FROM unnest(%b::text[], %b::text[]) AS w(tenant_id, trace_urn), LATERAL (
+    SELECT repeat_key FROM scorestream.standing_outcomes
+    WHERE trace_urn = w.trace_urn AND tenant_id = w.tenant_id AND (repeat_key IS NOT NULL OR retried_at IS NOT NULL) OFFSET 0) was
+WHERE o.trace_urn = w.trace_urn AND o.tenant_id = w.tenant_id
+RETURNING o.tenant_id, was.repeat_key, o."timestamp"

@@ -6,16 +6,14 @@ import orjson
 
 from scorestream.outcomes.arrival import Arrived, arrive, without_text
 from scorestream.outcomes.overlay import Layers, is_assembled, laid_over, stripped
-from scorestream.outcomes.store.body_edits import BODY_EDITS
 from scorestream.postgres.connection import Connection, columns, text_columns
 from scorestream.postgres.statements import statements
 from scorestream.scores.records import Trace
-from scorestream.scores.store.forgetting import Forgetting
 from scorestream.scores.store.tombstones import Tombstones
 from scorestream.scores.store.transactions import Transaction
 from scorestream_schemas.fields import read_time
 
-_SQL = statements(__file__, **BODY_EDITS)
+_SQL = statements(__file__)
 
 Key = tuple[Trace, bool]
 """A trace, and whether the layer is its assembled one."""
@@ -80,14 +78,3 @@ def _read(connection: Connection, statement: str, traces: Collection[Trace]) -> 
         layer = arrive(fields, arrived_at)._replace(version=version)
         layers[layer.trace, is_assembled(version)] = layer
     return layers
-
-
-def forget(transaction: Transaction, forgetting: Forgetting) -> None:
-    """Do to the layers what was done to the standing outcomes, or the next overlay would undo it."""
-    connection = transaction.connection
-    connection.execute(_SQL["delete"], columns(forgetting.traces, 2))
-    if forgetting.expired:
-        return
-    connection.execute(_SQL["strip"], columns(forgetting.stripped, 2))
-    for tenant, urns in forgetting.urns_by_tenant().items():
-        forgetting.some(connection, _SQL["forget_mentions"], tenant=tenant, urns=urns)

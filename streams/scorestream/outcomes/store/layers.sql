@@ -21,20 +21,3 @@ FROM unnest(%b::text[], %b::text[], %b::boolean[], %b::text[], %b::timestamptz[]
     AS w(tenant_id, trace_urn, is_assembled, version, arrived_at, body)
 ON CONFLICT (trace_urn, tenant_id, is_assembled) DO UPDATE
 SET version = excluded.version, arrived_at = excluded.arrived_at, body = excluded.body
-
--- name: delete
-DELETE FROM scorestream.outcome_layers l USING unnest(%b::text[], %b::text[]) AS w(tenant_id, trace_urn)
-WHERE l.trace_urn = w.trace_urn AND l.tenant_id = w.tenant_id
-
--- name: strip
-UPDATE scorestream.outcome_layers l SET body = $BODY_WITHOUT_ACTOR
-FROM unnest(%b::text[], %b::text[]) AS w(tenant_id, trace_urn)
-WHERE l.trace_urn = w.trace_urn AND l.tenant_id = w.tenant_id
-
--- name: forget_mentions
-UPDATE scorestream.outcome_layers SET body = $BODY_WITHOUT_URNS
-WHERE ctid = ANY(ARRAY(
-    SELECT ctid FROM scorestream.outcome_layers
-    WHERE (body ->> 'retry_of' = ANY(%(urns)s::text[]) OR (body -> 'used_traces')::jsonb ?| %(urns)s::text[])
-      AND tenant_id IS NOT DISTINCT FROM %(tenant)s LIMIT %(most)s))
-RETURNING true

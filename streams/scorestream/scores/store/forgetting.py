@@ -1,4 +1,4 @@
-"""What is to be forgotten, and the part of it that falls to scores: records, traces and roll-ups."""
+"""What is to be forgotten, and the hooks that bring scores and roll-ups to what is left."""
 
 from collections import Counter
 from collections.abc import Collection
@@ -25,14 +25,14 @@ _PAGE = 2_000
 
 @dataclass
 class Forgetting:
-    """What to erase. Each concept's `forget` removes its own part, and notes here the traces that it changed."""
+    """What to erase. The tables' hooks note here what later tables must know."""
 
     traces: Collection[Trace] = ()
     """The traces to erase entirely."""
     actor: tuple[str | None, str] | None = None
     """The tenant_id, or None for every tenant, and the URN of an actor whose signals and payloads are erased."""
-    stripped: list[Trace] = field(default_factory=list)
-    """The traces whose outcomes have lost their payloads."""
+    stripped: set[Trace] = field(default_factory=set)
+    """The traces of an erased actor, which lose their text."""
     touched: set[Trace] = field(default_factory=set)
     """The traces that must be scored again."""
     scored: set[Trace] = field(default_factory=set)
@@ -51,35 +51,33 @@ class Forgetting:
         return {tenant: [urn for _, urn in its] for tenant, its in groupby(sorted(self.traces), itemgetter(0))}
 
     def some(self, connection: Connection, statement: bytes, **values: object) -> list[TupleRow]:
-        """Run a statement that `most` limits. It may use `%(tenant)s` and `%(actor)s`.
-
-        Such a statement tests the tenant with IS NOT DISTINCT FROM, which no index serves. With `=` and a LIMIT, the
-        planner may walk a whole primary key in the hope of an early match.
-        """
+        """Run a statement that `most` limits. It may use `%(tenant)s` and `%(actor)s`."""
         tenant, actor = self.actor or (None, None)
         rows = connection.tuples(statement, {"tenant": tenant, "actor": actor, "most": self.most} | values)
         self.more |= bool(rows)
         return rows
 
 
-def forget(transaction: Transaction, forgetting: Forgetting) -> None:
-    """Delete records, and score again every trace that lost something. Call it after every other `forget`."""
-    connection = transaction.connection
-    if forgetting.expired:
-        connection.execute(_SQL["expire"], columns(forgetting.traces, 2))
-        return
-    records = []
-    if forgetting.traces:
-        tenants, urns = columns(forgetting.traces, 2)
-        records += connection.tuples(_SQL["delete_trace_records"], (tenants, urns))
-        records += forgetting.some(connection, _SQL["delete_caused_records"], tenants=tenants, urns=urns)
+def note_lost_records(transaction: Transaction, forgetting: Forgetting, lost: list[TupleRow]) -> None:
+    forgetting.touched.update(row[:2] for row in lost)
     if forgetting.actor:
-        theirs = forgetting.some(connection, _SQL["delete_actor_records"])
-        forgetting.metrics.update(row for row in theirs if row[2] is not None)
-        records += [row[:2] for row in theirs]
-        forgetting.touched.update(forgetting.some(connection, _SQL["keeping_actor"]))
-    forgetting.counts["records"] += len(records)
-    _score_again(transaction, {*forgetting.traces, *forgetting.touched, *records}, forgetting)
+        forgetting.metrics.update(row for row in lost if row[2] is not None)
+
+
+def score_again(transaction: Transaction, forgetting: Forgetting, _: object) -> None:
+    """Score again every trace that has lost something, which moves the roll-ups and deletes an erased trace's row."""
+    if forgetting.expired:
+        return
+    if forgetting.actor:
+        forgetting.touched.update(forgetting.some(transaction.connection, _SQL["keeping_actor"]))
+    _score_again(transaction, {*forgetting.traces, *forgetting.touched}, forgetting)
+
+
+def post_erased(transaction: Transaction, forgetting: Forgetting, lost: list[TupleRow]) -> None:
+    """Say on `scores` that an erased tenant's traces are gone. No sum moves, since the tenant's cells go too."""
+    revision = clock_revision(transaction)
+    outbox.post(transaction.connection, (erased_message(of, urn, max(revision, was + 1)) for of, urn, was, _ in lost))
+    forgetting.counts["records"] += sum(kept for *_, kept in lost)
 
 
 def forget_names(connection: Connection) -> None:

@@ -1,29 +1,3 @@
--- name: expire
-WITH gone AS MATERIALIZED (SELECT * FROM unnest(%b::text[], %b::text[]) AS w(tenant_id, trace_urn)),
-     records AS (DELETE FROM scorestream.records r USING gone w
-                 WHERE r.trace_urn = w.trace_urn AND r.tenant_id = w.tenant_id)
-DELETE FROM scorestream.traces t USING gone w WHERE t.trace_urn = w.trace_urn AND t.tenant_id = w.tenant_id
-
--- name: delete_trace_records
-DELETE FROM scorestream.records r USING unnest(%b::text[], %b::text[]) AS w(tenant_id, trace_urn)
-WHERE r.trace_urn = w.trace_urn AND r.tenant_id = w.tenant_id
-RETURNING r.tenant_id, r.trace_urn
-
--- name: delete_caused_records
--- What these traces' outcomes gave other traces.
-DELETE FROM scorestream.records WHERE ctid = ANY(ARRAY(
-    SELECT place FROM unnest(%(tenants)b::text[], %(urns)b::text[]) AS w(tenant_id, trace_urn),
-         LATERAL (SELECT ctid AS place FROM scorestream.records
-                  WHERE origin_urn = w.trace_urn AND tenant_id IS NOT DISTINCT FROM w.tenant_id OFFSET 0) caused
-    LIMIT %(most)s))
-RETURNING tenant_id, trace_urn
-
--- name: delete_actor_records
-DELETE FROM scorestream.records WHERE ctid = ANY(ARRAY(
-    SELECT ctid FROM scorestream.records
-    WHERE actor_urn = %(actor)s AND tenant_id IS NOT DISTINCT FROM coalesce(%(tenant)s, tenant_id) LIMIT %(most)s))
-RETURNING tenant_id, trace_urn, metric
-
 -- name: keeping_actor
 SELECT tenant_id, trace_urn FROM scorestream.traces
 WHERE kept IS NOT NULL AND jsonb_path_query_array(kept::jsonb, '$[*][2] ? (@ != null)') @> jsonb_build_array(%(actor)s::text)

@@ -1,13 +1,13 @@
 """A tombstone holds the hash of an erased URN and the time. It keeps earlier events from bringing the data back."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime
 from hashlib import sha256
 from typing import Literal
 
 from scorestream.postgres.connection import columns
 from scorestream.postgres.statements import statements
-from scorestream.scores.records import Record
+from scorestream.scores.records import Record, Trace
 from scorestream.scores.store.transactions import Transaction
 
 _SQL = statements(__file__)
@@ -24,6 +24,18 @@ def remember(transaction: Transaction, subject: Subject, urns: Iterable[tuple[st
     """Store a tombstone for each (tenant_id, URN). A tenant of None stands for every tenant."""
     hashed = [(urn_hash(subject, urn), tenant or "") for tenant, urn in urns]
     transaction.connection.execute(_SQL["remember"], (transaction.now, *columns(hashed, 2)))
+
+
+def remember_erased_text(transaction: Transaction, traces: Collection[Trace]) -> None:
+    """Mark an erased actor's traces. It waits for the batches that may be storing more text about them."""
+    if traces:
+        transaction.connection.execute(_SQL["lock_text"])
+        remember(transaction, "calls", sorted(traces))
+
+
+def hold_text(transaction: Transaction) -> None:
+    """Until the transaction ends, no further trace is marked as an erased actor's."""
+    transaction.connection.execute(_SQL["share_text"])
 
 
 class Tombstones:

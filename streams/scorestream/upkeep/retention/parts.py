@@ -1,28 +1,22 @@
-"""The parts of the database that expire: how the old rows of each are found, and what is done to them."""
+"""The parts of the database that expire, as the tables declare them: how old rows are found, and what is done."""
 
 from collections.abc import Callable
 from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
-from scorestream.indirect.signal import TEXTS
-from scorestream.outcomes.arrival import PAYLOADS, PAYLOADS_SQL
-from scorestream.outcomes.store.body_edits import BODY_EDITS
 from scorestream.postgres.connection import columns
-from scorestream.postgres.statements import statements
+from scorestream.postgres.lifecycle import Expiry, Table
 from scorestream.scores.horizons import RetentionKind
 from scorestream.scores.store.forgetting import Forgetting
 from scorestream.scores.store.transactions import Transaction
-from scorestream.spans.store import aliases, joining
-from scorestream.upkeep.forgetting import forget
-
-EXPIRED_ERROR = "The text of this error has expired."
-_SQL = statements(
-    __file__, PAYLOADS=PAYLOADS_SQL, TEXTS=f"ARRAY{list(TEXTS)}", EXPIRED_ERROR=EXPIRED_ERROR, **BODY_EDITS
-)
+from scorestream.upkeep.lifecycle.declared import TABLES, change
+from scorestream.upkeep.lifecycle.forgetting import edit_traces, forget
 
 Old = tuple[str, str, datetime]
 """A row's tenant_id, its trace_urn or id, and its tenant's horizon."""
+
+_OLD_ROWS = "unnest(%b::text[], %b::text[], %b::timestamptz[]) AS h(tenant, row_key, at)"
 
 
 class Part(NamedTuple):
@@ -40,114 +34,52 @@ class Part(NamedTuple):
     has_own_index: bool = True
 
 
-def _run(name: str, transaction: Transaction, old: list[Old]) -> int:
-    return transaction.connection.execute(_SQL[name], columns(old, 3)).rowcount
+def _no_row(table: str, condition: str = "true") -> str:
+    """Whether the trace of the row `x` has no such row in a table.
+
+    OFFSET 0 keeps the lookup by key, even in a plan that was cached while the tables were tiny.
+    """
+    return f"""NOT EXISTS (
+        SELECT FROM (SELECT x.tenant_id AS tenant, x.trace_urn AS urn) w, LATERAL (
+            SELECT FROM scorestream.{table} x WHERE trace_urn = w.urn AND tenant_id = w.tenant AND ({condition})
+            OFFSET 0) found)"""
 
 
 def _forget_traces(transaction: Transaction, old: list[Old]) -> None:
     forget(transaction, Forgetting(traces=[row[:2] for row in old], expired=True))
 
 
-def _forget_spans(transaction: Transaction, old: list[Old]) -> None:
-    joining.delete(transaction.connection, [row[:2] for row in old])
-    aliases.forget(transaction.connection, [row[:2] for row in old])
+def _expire(table: Table, expiry: Expiry, transaction: Transaction, old: list[Old]) -> None:
+    traces = [row[:2] for row in old]
+    if expiry.instead:
+        expiry.instead(transaction, Forgetting(traces=traces, expired=True))
+    else:
+        among = f"x.{table.key} = h.row_key AND tenant_id = h.tenant AND {table.time} < h.at"
+        transaction.connection.execute(change(table, expiry.edit, among, _OLD_ROWS).encode(), columns(old, 3))
+    for other in TABLES:
+        if edit := other.follows.get(expiry.name):
+            edit_traces(transaction.connection, other, edit, traces)
 
 
-def _seal_spans(transaction: Transaction, old: list[Old]) -> None:
-    joining.seal(transaction.connection, [row[:2] for row in old])
+def _part(table: Table, expiry: Expiry, kept: RetentionKind, ready: str = "true") -> Part:
+    assert table.time, f"{table.name} must say which column is its time"
+    among, expire = f"({expiry.edit.where})", partial(_expire, table, expiry)
+    return Part(expiry.name, kept, table.name, table.time, among, f"({expiry.ready}) AND {ready}", expire, table.key)
 
 
-_TIME = '"timestamp"'
-_INDIRECT_TIME = 'coalesce("timestamp", placed_at)'
-_FINISHED, _NO_TRACE, _UNCHANGED = (_SQL[name].decode() for name in ("finished", "no_trace", "unchanged"))
-_HAS_EXPIRED = f"{_SQL['has_expired'].decode()} AND {_FINISHED}"
+# No event of a trace may be newer than the horizon, or a replay would bring that one back.
+_HAS_EXPIRED = " AND ".join(_no_row(table.name, table.keeps_trace) for table in TABLES if table.keeps_trace)
+_NO_TRACE = f"{_no_row('traces')} AND {_no_row('standing_outcomes')}"
+_TIME, _NO_TIME = '"timestamp"', "to_timestamp(0 * revision)"
 
 TRACES = (
     Part(
         "traces", "traces", "traces", _TIME, f"{_TIME} IS NOT NULL", _HAS_EXPIRED, _forget_traces, has_own_index=False
     ),
     # A trace that has only retractions has no time, so each of these is looked at.
-    Part(
-        "empty_traces",
-        "traces",
-        "traces",
-        "to_timestamp(0 * revision)",
-        f"{_TIME} IS NULL",
-        _HAS_EXPIRED,
-        _forget_traces,
-    ),
+    Part("empty_traces", "traces", "traces", _NO_TIME, f"{_TIME} IS NULL", _HAS_EXPIRED, _forget_traces),
 )
-STRAYS = (
-    Part(
-        "stray_spans",
-        "traces",
-        "span_traces",
-        "ended_at",
-        "ended_at IS NOT NULL",
-        f"x.state <> 'open' AND {_NO_TRACE}",
-        _forget_spans,
-    ),
-    Part(
-        "stray_results",
-        "traces",
-        "results",
-        "last_ts",
-        "outside AND last_ts > '-infinity'",
-        _NO_TRACE,
-        partial(_run, "delete_results"),
-    ),
-    Part(
-        "stray_signals",
-        "traces",
-        "placed_signals",
-        _INDIRECT_TIME,
-        "counted_as IS NULL",
-        f"{_UNCHANGED} AND {_NO_TRACE}",
-        partial(_run, "delete_signals"),
-        key="id",
-    ),
-)
+STRAYS = tuple(_part(table, table.strays, "traces", _NO_TRACE) for table in TABLES if table.strays)
 """What is on no scored trace, and so would not go with one."""
-TEXT = (
-    Part(
-        "outcomes",
-        "payloads",
-        "standing_outcomes",
-        _TIME,
-        f"text_expired IS NULL AND body::text ~ '\"({'|'.join(PAYLOADS)})\":'",
-        _FINISHED,
-        partial(_run, "strip_outcomes"),
-    ),
-    Part(
-        "comments",
-        "payloads",
-        "records",
-        _TIME,
-        "(comment IS NOT NULL OR kind = 'placed' AND details -> 'metadata' -> 'correction' IS NOT NULL)",
-        "true",
-        partial(_run, "strip_records"),
-    ),
-    Part(
-        "results",
-        "payloads",
-        "results",
-        "last_ts",
-        f"due_at IS NULL AND (calls <> '[]' OR error <> '{EXPIRED_ERROR}')",
-        "true",
-        partial(_run, "strip_results"),
-    ),
-    Part(
-        "signals",
-        "payloads",
-        "placed_signals",
-        _INDIRECT_TIME,
-        f"coalesce({', '.join(f'fields ->> {name!r}' for name in TEXTS)}) IS NOT NULL",
-        "true",
-        partial(_run, "strip_signals"),
-        key="id",
-    ),
-    Part(
-        "spans", "payloads", "span_traces", "ended_at", "state = 'joined' AND ended_at IS NOT NULL", "true", _seal_spans
-    ),
-)
+TEXT = tuple(_part(table, table.expired_text, "payloads") for table in TABLES if table.expired_text)
 PARTS = (*TRACES, *STRAYS, *TEXT)

@@ -1,0 +1,1 @@
+"""What follows from the lifecycles that the tables declare: who forgets what, in which order."""
