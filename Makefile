@@ -11,6 +11,7 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/lint-imports --no-logo
+	$(BIN)/python .ci/sql_owners.py
 	$(BIN)/mypy
 
 # The tests that need no server and install nothing.

@@ -144,7 +144,7 @@ def test_a_file_of_ids_is_erased_and_those_that_match_nothing_are_named(site):
         at = {"tenant_id": tenant, "status": "success", "backfill": True}
         site.send("outcomes", *(at | {"trace_urn": f"listed {n}", "actor_urn": f"person {n}"} for n in range(3)))
     site.wait()
-    done = site.run("erase", "--actors-from", "-", "--yes", input="person 0\r\nnobody\r\nperson 1\r\n").stdout
+    done = site.execute("erase", "--actors-from", "-", "--yes", input="person 0\r\nnobody\r\nperson 1\r\n").stdout
     assert "outcomes 4, traces 4" in done and "Nothing matches 1 of the ids: nobody." in done
 
     file = site.folder / "ids.csv"
