@@ -1,6 +1,5 @@
 """While a backup holds a snapshot, Postgres keeps every deleted row. The polls of our queues must not pay for them."""
 
-from datetime import timedelta
 from functools import partial
 
 import psycopg
@@ -117,7 +116,7 @@ def test_the_joiners_polls_have_flat_cost(site, connection, clock):
 
     def poll(transaction):
         assert joining.next_due(connection) is joining.next_expired(connection) is None
-        assert joining.join_due(transaction, transaction.now, timedelta()).traces == 0
+        assert joining.join_due(transaction, transaction.now, site.settings.spans).traces == 0
         assert joining.seal_expired(connection, transaction.now) == 0
 
     assert_flat(connection, churn, poll)
@@ -125,7 +124,7 @@ def test_the_joiners_polls_have_flat_cost(site, connection, clock):
     clock[0] += 2 * (FEW + MANY) / sweeps.SWEPT_ROWS_A_SECOND
     assert joining.seal_expired(connection, joining.next_expired(connection)) == 1
     with transactions.shared(connection) as transaction:
-        assert joining.join_due(transaction, joining.next_due(connection), timedelta()).traces == 1
+        assert joining.join_due(transaction, joining.next_due(connection), site.settings.spans).traces == 1
 
 
 def test_the_poll_for_wakes_has_flat_cost(site, connection):

@@ -30,6 +30,8 @@ class Arrived(NamedTuple):
     """True if it had payloads, and they have expired."""
     keyed: bool = True
     """Whether its key in Kafka was its URN, which brings all the trace's outcomes to one worker."""
+    renews_window: bool = False
+    """Whether it was assembled after a provisional outcome, so that its reward's window begins anew."""
 
 
 def arrive(fields: Fields, arrived_at: datetime, keyed: bool = True) -> Arrived:

@@ -16,10 +16,12 @@ from scorestream_schemas import ExecutionOutcome
 
 ASSEMBLED = b'{"assembled_from_spans":'
 """How an assembled outcome's message begins. The API and the client drop unknown fields, so they cannot send it."""
-_SPAN_COUNT = re.compile(rb"\d{1,9}")
+_RENEWS = b',"renews_window":true'
+_SPAN_COUNT = re.compile(rb"(\d{1,9})(%s)?" % _RENEWS)
 _ASSEMBLED_VERSION = "0" * 16
 """How an assembled version begins, where a published one has its time."""
 _DEFAULTS = {name: field.default for name, field in ExecutionOutcome.model_fields.items() if not field.is_required()}
+_DEFAULTS["status"] = "unknown"  # A publisher that does not know how a run ended says nothing against its spans.
 _KEYED = ("data", "tags")
 
 
@@ -28,8 +30,9 @@ class Layers(NamedTuple):
     published: Arrived
 
 
-def assembled_message(trace_urn: str, body: bytes, span_count: int) -> Outgoing:
-    return Outgoing(Topic.OUTCOMES, trace_urn.encode(), b"%s%d,%s" % (ASSEMBLED, span_count, body[1:]))
+def assembled_message(trace_urn: str, body: bytes, span_count: int, *, renews_window: bool = False) -> Outgoing:
+    value = b"%s%d%s,%s" % (ASSEMBLED, span_count, _RENEWS if renews_window else b"", body[1:])
+    return Outgoing(Topic.OUTCOMES, trace_urn.encode(), value)
 
 
 def as_assembled(outcome: Arrived, payload: bytes) -> Arrived:
@@ -37,7 +40,8 @@ def as_assembled(outcome: Arrived, payload: bytes) -> Arrived:
     count = _SPAN_COUNT.match(payload, len(ASSEMBLED))
     if count is None:
         return outcome
-    return outcome._replace(version=f"{_ASSEMBLED_VERSION}{int(count[0]) + 1:08x}{outcome.version[-8:]}")
+    version = f"{_ASSEMBLED_VERSION}{int(count[1]) + 1:08x}{outcome.version[-8:]}"
+    return outcome._replace(version=version, renews_window=bool(count[2]))
 
 
 def is_assembled(version: str) -> bool:

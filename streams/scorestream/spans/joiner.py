@@ -24,7 +24,7 @@ class Joiner:
     """Every worker runs one, and they share the traces that are due."""
 
     def __init__(self, settings: Settings, health: Health, wake_courier: Callable[[], None]) -> None:
-        self._keep, self._health, self._wake_courier = settings.spans.keep, health, wake_courier
+        self._spans, self._health, self._wake_courier = settings.spans, health, wake_courier
         self._link, self._cluster = Link(settings), Cluster(settings)
         self._expire_at = 0.0
 
@@ -58,7 +58,7 @@ class Joiner:
         any_joined = False
         while not self._health.stopping.is_set():
             with transactions.shared(connection) as transaction:
-                joined = joining.join_due(transaction, due_at, self._keep)
+                joined = joining.join_due(transaction, due_at, self._spans)
             if not joined.traces:
                 break
             any_joined = True

@@ -48,7 +48,10 @@ _COLUMNS = (
 
 
 class Window(NamedTuple):
-    """A reward's window. The trace's first outcome to reach Kafka opens it, whether or not that one stands."""
+    """A reward's window. The trace's first outcome to reach Kafka opens it, whether or not that one stands.
+
+    An outcome that follows a provisional one puts its end off.
+    """
 
     opened_at: datetime
     due_at: datetime
@@ -63,6 +66,8 @@ class _Standing:
     rewritten_at: datetime | None = None
     fields: Fields | None = None
     """The fields are loaded only if the outcome is being replaced."""
+    is_rewritten: bool = False
+    """Whether the outcome that replaces it has another input or output."""
 
 
 class StoredOutcomes(NamedTuple):
@@ -74,11 +79,13 @@ class StoredOutcomes(NamedTuple):
     opened: list[tuple[str, str, datetime]]
     """The tenant_id, trace_urn and end of each window that these outcomes opened."""
     moved: list[tuple[str, str, datetime | None, datetime, datetime]]
-    """For each window that an earlier arrival moved: the trace, its old end, and its new start and end."""
+    """For each window that these outcomes moved: the trace, its old end, and its new start and end."""
     retries: list[Record]
     """The retries that were inferred from these outcomes."""
     sessions: set[tuple[str, str]]
     """The tenant_id and session_id of the outcomes that now stand, and of those that they replaced."""
+    changes: list[Record]
+    """The status record of each new outcome that differs from the one it replaced in more than its time."""
 
 
 def store_outcomes(
@@ -93,7 +100,7 @@ def store_outcomes(
     if transaction.horizons:
         outcomes = unexpired_outcomes(transaction.horizons, outcomes)
     if not outcomes:
-        return StoredOutcomes([], [], set(), [], [], [], set())
+        return StoredOutcomes([], [], set(), [], [], [], set(), [])
 
     await_turn(transaction, outcomes)
     standing = _lock_standing(connection, {outcome.trace for outcome in outcomes})
@@ -146,7 +153,12 @@ def store_outcomes(
             records += own_records(o, standing[trace].measure)
     changed = (*(o.fields for o in new), *(old.fields or {} for old in replaced.values()))
     sessions = {(fields["tenant_id"], fields["session_id"]) for fields in changed if "session_id" in fields}
-    return StoredOutcomes(records, new, set(replaced), opened, moved, inferred, sessions)
+    changes = [
+        own_records(o, Measure())[0]
+        for o in new
+        if (old := replaced.get(o.trace)) and (old.is_rewritten or not _restamped(old, o))
+    ]
+    return StoredOutcomes(records, new, set(replaced), opened, moved, inferred, sessions, changes)
 
 
 def _as_records(retried: dict[Trace, datetime | None], new: list[Arrived]) -> list[Record]:
@@ -178,6 +190,7 @@ def _delete(
     ):
         if not _same_exchange(connection, new[tenant, urn], exchange_hash, respelled):
             rewritten_at = max(new[tenant, urn].timestamp, timestamp + timedelta.resolution)
+            replaced[tenant, urn].is_rewritten = True
         replaced[tenant, urn].fields, replaced[tenant, urn].rewritten_at = fields, rewritten_at
         touched.append(retries.Touched(tenant, repeat_key, timestamp, fields.get("retry_of")))
     return touched
@@ -198,10 +211,16 @@ def _windows(outcomes: list[Arrived], before: dict[Trace, Window], default: time
     for outcome in outcomes:
         fields, window = outcome.fields, windows.get(outcome.trace)
         if not fields["backfill"] and (window is None or outcome.arrived_at < window.opened_at):
-            seconds = fields.get("reward_window_seconds")
-            due_at = outcome.arrived_at + (default if seconds is None else timedelta(seconds=seconds))
-            windows[outcome.trace] = Window(outcome.arrived_at, due_at)
+            windows[outcome.trace] = Window(outcome.arrived_at, _window_end(outcome, default))
+    for outcome in outcomes:
+        if outcome.renews_window and (window := windows.get(outcome.trace)):
+            windows[outcome.trace] = window._replace(due_at=max(window.due_at, _window_end(outcome, default)))
     return windows
+
+
+def _window_end(outcome: Arrived, default: timedelta) -> datetime:
+    seconds = outcome.fields.get("reward_window_seconds")
+    return outcome.arrived_at + (default if seconds is None else timedelta(seconds=seconds))
 
 
 def _row(outcome: Arrived, standing: _Standing) -> tuple[object, ...]:

@@ -13,10 +13,12 @@ from scorestream.runtime import outbox
 from scorestream.scores.records import Trace
 from scorestream.scores.store.transactions import Transaction
 from scorestream.spans.assembly import assemble
+from scorestream.spans.completeness import awaited_span
 from scorestream.spans.fitting import fit
 from scorestream.spans.store.loading import Waiting, load
 from scorestream_client.json_bytes import digest
 from scorestream_client.kafka.topics import Outgoing
+from scorestream_client.settings import Spans
 
 _SQL = statements(__file__)
 _OPEN, _JOINED = Sweeps(_SQL["poll_open"]), Sweeps(_SQL["poll_joined"])
@@ -49,48 +51,76 @@ def next_expired(connection: Connection) -> datetime | None:
     return expired_at
 
 
-def join_due(transaction: Transaction, stored_through: datetime, keep: timedelta) -> Joined:
+def join_due(transaction: Transaction, stored_through: datetime, settings: Spans) -> Joined:
     """Join some of the traces that were due by a time. Every span that reached Kafka by then must be stored."""
     connection = transaction.connection
     rows = connection.tuples(_SQL["take"], (_OPEN.start(connection), stored_through, _TRACES_AT_ONCE, _BYTES_AT_ONCE))
-    waiting = [Waiting(*row) for has_ai, *row in rows if has_ai]
-    delete(connection, [(tenant_id, trace_urn) for has_ai, tenant_id, trace_urn, *_ in rows if not has_ai])
+    waiting, without_ai, patient, provisional = [], [], set(), set()
+    for has_ai, arrived_at, is_provisional, *row in rows:
+        one = Waiting(*row)
+        if not has_ai:
+            without_ai.append(one.trace)
+            continue
+        waiting.append(one)
+        if arrived_at + settings.give_up > stored_through:
+            patient.add(one.trace)
+        if is_provisional:
+            provisional.add(one.trace)
+    delete(connection, without_ai)
     erased = set()
     if transaction.has_tombstones and waiting:
         erased = set(connection.tuples(_SQL["erased"], text_columns([one.trace for one in waiting], 2)))
-    left_out = join(connection, waiting, erased, keep)
-    if (horizons := transaction.horizons) and waiting:
-        times = connection.tuples(_SQL["times"], text_columns([one.trace for one in waiting], 2))
+    left_out, running = join(connection, waiting, erased, settings.keep, patient - erased, provisional)
+    if running:
+        awaited = text_columns([(*trace, span_id) for trace, span_id in running.items()], 3)
+        connection.execute(_SQL["still_running"], (settings.give_up, *awaited))
+    if (horizons := transaction.horizons) and (joined := [one.trace for one in waiting if one.trace not in running]):
+        times = connection.tuples(_SQL["times"], text_columns(joined, 2))
         seal(connection, [(tenant, urn) for tenant, urn, *its in times if horizons.strips(tenant, *its)])
     return Joined(len(rows), left_out)
 
 
 def join(
-    connection: Connection, waiting: list[Waiting], erased: Collection[Trace], keep: timedelta
-) -> list[tuple[str, str]]:
-    """The traces in `erased` are an erased actor's: their outcomes have no payloads or tags, and their spans go."""
+    connection: Connection,
+    waiting: list[Waiting],
+    erased: Collection[Trace],
+    keep: timedelta,
+    patient: Collection[Trace] = (),
+    provisional: Collection[Trace] = (),
+) -> tuple[list[tuple[str, str]], dict[Trace, str]]:
+    """Write the traces' outcomes. Returns the fields that did not fit, and the span that each unjoined trace awaits.
+
+    The traces in `erased` are an erased actor's: their outcomes have no payloads or tags, and their spans go. Those in
+    `patient` are joined only if they are complete. Those in `provisional` begin their rewards' windows anew.
+    """
     digests: dict[Trace, str] = {}
+    awaited: dict[Trace, str] = {}
+    running: dict[Trace, str] = {}
     left_out: list[tuple[str, str]] = []
 
     def messages() -> Iterator[Outgoing]:
         for one, spans in load(connection, waiting):
+            if (span_id := awaited_span(spans)) is not None:
+                if one.trace in patient:
+                    running[one.trace] = span_id
+                    continue
+                awaited[one.trace] = span_id
             if (fields := assemble(spans)) is None:
                 continue
             if one.trace in erased:
                 fields = {name: value for name, value in fields.items() if name == "actor_urn" or name not in PERSONAL}
             body, misfits = fit(fields | {"tenant_id": one.tenant_id})
             digests[one.trace] = digest(body)
-            # A span that changes nothing in the outcome must not make the judges run again.
-            if digests[one.trace] != one.outcome_digest:
+            if digests[one.trace] != one.outcome_digest or one.trace in provisional:
                 left_out.extend((name, one.trace_urn) for name in misfits)
-                yield assembled_message(one.trace_urn, body, one.spans)
+                yield assembled_message(one.trace_urn, body, one.spans, renews_window=one.trace in provisional)
 
     outbox.post(connection, messages())
-    if waiting:
-        joined = text_columns([(*one.trace, digests.get(one.trace, "")) for one in waiting], 3)
-        connection.execute(_SQL["joined"], (keep, *joined))
+    if joined := [one.trace for one in waiting if one.trace not in running]:
+        rows = [(*trace, digests.get(trace, ""), awaited.get(trace, "")) for trace in joined]
+        connection.execute(_SQL["joined"], (keep, *text_columns(rows, 4)))
     seal(connection, erased)
-    return left_out
+    return left_out, running
 
 
 def seal_expired(connection: Connection, stored_through: datetime) -> int:

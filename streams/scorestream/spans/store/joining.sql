@@ -24,7 +24,7 @@ SELECT max(due_at) FROM (
 ) expired
 
 -- name: take
-SELECT has_ai, tenant_id, trace_urn, spans, size, outcome_digest FROM (
+SELECT has_ai, arrived_at, provisional, tenant_id, trace_urn, spans, size, outcome_digest FROM (
     SELECT *, sum(size) OVER (ORDER BY due_at ROWS UNBOUNDED PRECEDING) - size AS ahead FROM (
         SELECT * FROM scorestream.span_traces WHERE state = 'open' AND due_at BETWEEN %s AND %s
         ORDER BY due_at LIMIT %s FOR UPDATE SKIP LOCKED
@@ -49,8 +49,23 @@ FROM unnest(%s::text[], %s::text[]) AS w(tenant_id, trace_urn)
 JOIN scorestream.span_traces t ON t.trace_urn = w.trace_urn AND t.tenant_id = w.tenant_id
 
 -- name: joined
-UPDATE scorestream.span_traces t SET state = 'joined', due_at = t.arrived_at + %s, outcome_digest = w.outcome_digest
-FROM unnest(%s::text[], %s::text[], %s::text[]) AS w(tenant_id, trace_urn, outcome_digest)
+-- A reward is held while a trace with a provisional outcome is open, so the trace's next outcome wakes it.
+WITH joined AS (
+    UPDATE scorestream.span_traces t
+    SET state = 'joined', due_at = t.arrived_at + %s, outcome_digest = w.outcome_digest,
+        awaited = nullif(w.awaited, ''), has_root = w.awaited = '', provisional = w.awaited <> '',
+        renewed_at = CASE WHEN t.provisional THEN now() ELSE t.renewed_at END
+    FROM unnest(%s::text[], %s::text[], %s::text[], %s::text[]) AS w(tenant_id, trace_urn, outcome_digest, awaited)
+    WHERE t.trace_urn = w.trace_urn AND t.tenant_id = w.tenant_id
+    RETURNING t.tenant_id, t.trace_urn, t.renewed_at
+)
+INSERT INTO scorestream.reward_wakes (tenant_id, trace_urn) SELECT tenant_id, trace_urn FROM joined WHERE renewed_at = now()
+
+-- name: still_running
+-- If the trace has an outcome already, its later spans have shown that outcome to be provisional.
+UPDATE scorestream.span_traces t
+SET due_at = t.arrived_at + %s, awaited = w.awaited, has_root = false, provisional = t.outcome_digest IS NOT NULL
+FROM unnest(%s::text[], %s::text[], %s::text[]) AS w(tenant_id, trace_urn, awaited)
 WHERE t.trace_urn = w.trace_urn AND t.tenant_id = w.tenant_id
 
 -- name: expired

@@ -12,6 +12,7 @@ from scorestream.postgres.statements import statements
 from scorestream.scores.records import Trace, event_time
 from scorestream.scores.store.tombstones import urn_hash
 from scorestream.scores.store.transactions import Transaction
+from scorestream.spans.completeness import ANY_SPAN
 from scorestream.spans.convention import Kind
 from scorestream.spans.reading import actors_of, is_root, kind_of
 from scorestream.spans.span import TRACE_SPANS, Span, packed, time_of
@@ -45,6 +46,7 @@ class _Added:
     has_root: bool = False
     has_ai: bool = False
     actors: set[str] = field(default_factory=set)
+    span_ids: set[str] = field(default_factory=set)
 
 
 class StoredSpans(NamedTuple):
@@ -77,6 +79,7 @@ class Keeper:
             added.arrived_at = max(added.arrived_at, arrived_at)
             added.ended_at = max(added.ended_at, time)
             added.spans += 1
+            added.span_ids.add(span.span_id)
             added.size += len(body)
             added.has_root = added.has_root or is_root(span)
             added.has_ai = added.has_ai or (not span.is_log and kind_of(span) not in (None, Kind.JUDGE))
@@ -102,12 +105,18 @@ class Keeper:
         if not rows:
             return kept
         values = {"rows": encode(rows).decode(), "settle": self._settings.settle, "give_up": self._settings.give_up}
-        for tenant_id, trace_urn, spans, is_sealed in self._connection.tuples(_SQL["note"], values):
-            new = self._added[tenant_id, trace_urn].spans
+        may_be_complete = []
+        for tenant_id, trace_urn, spans, is_sealed, awaited in self._connection.tuples(_SQL["note"], values):
+            added = self._added[tenant_id, trace_urn]
             if is_sealed:
-                kept.late[tenant_id, trace_urn] = new
-            elif (spans - 1) // TRACE_SPANS > max(0, spans - new - 1) // TRACE_SPANS:
+                kept.late[tenant_id, trace_urn] = added.spans
+                continue
+            if (spans - 1) // TRACE_SPANS > max(0, spans - added.spans - 1) // TRACE_SPANS:
                 kept.overfull.append((tenant_id, trace_urn))
+            if awaited == ANY_SPAN or awaited in added.span_ids:
+                may_be_complete.append((tenant_id, trace_urn))
+        if may_be_complete:
+            self._connection.execute(_SQL["look_again"], (self._settings.settle, *text_columns(may_be_complete, 2)))
         if kept.late:
             self._connection.execute(_SQL["drop"], columns(kept.late, 2))
         return kept

@@ -6,6 +6,7 @@ RETURNING digest
 
 -- name: note
 -- A trace without an AI span waits as long as one without a root, since its AI spans may still come.
+-- A trace that awaits a span is not complete without it, whatever other roots come.
 INSERT INTO scorestream.span_traces AS t (tenant_id, trace_urn, spans, size, has_root, has_ai, actors, arrived_at,
                                           ended_at, due_at)
 SELECT *, arrived_at + CASE WHEN has_root AND has_ai THEN %(settle)s ELSE %(give_up)s END
@@ -14,13 +15,19 @@ FROM json_to_recordset(%(rows)s::json) AS n(tenant_id text, trace_urn text, span
 ORDER BY trace_urn, tenant_id
 ON CONFLICT (trace_urn, tenant_id) DO UPDATE SET
     spans = t.spans + excluded.spans, size = t.size + excluded.size,
-    has_root = t.has_root OR excluded.has_root, has_ai = t.has_ai OR excluded.has_ai,
+    has_root = t.has_root OR (excluded.has_root AND t.awaited IS NULL), has_ai = t.has_ai OR excluded.has_ai,
     actors = CASE WHEN t.actors @> excluded.actors OR t.state = 'sealed' THEN t.actors ELSE t.actors || excluded.actors END,
     arrived_at = greatest(t.arrived_at, excluded.arrived_at), ended_at = greatest(t.ended_at, excluded.ended_at),
     state = CASE WHEN t.state = 'sealed' THEN 'sealed' ELSE 'open' END,
     due_at = greatest(t.arrived_at, excluded.arrived_at) + CASE
-        WHEN (t.has_root OR excluded.has_root) AND (t.has_ai OR excluded.has_ai) THEN %(settle)s ELSE %(give_up)s END
-RETURNING tenant_id, trace_urn, spans, state = 'sealed'
+        WHEN (t.has_root OR (excluded.has_root AND t.awaited IS NULL)) AND (t.has_ai OR excluded.has_ai) THEN %(settle)s
+        ELSE %(give_up)s END
+RETURNING tenant_id, trace_urn, spans, state = 'sealed', awaited
+
+-- name: look_again
+UPDATE scorestream.span_traces t SET has_root = true, awaited = NULL, due_at = t.arrived_at + %s
+FROM unnest(%s::text[], %s::text[]) AS w(tenant_id, trace_urn)
+WHERE t.trace_urn = w.trace_urn AND t.tenant_id = w.tenant_id
 
 -- name: drop
 DELETE FROM scorestream.spans s USING unnest(%b::text[], %b::text[]) AS w(tenant_id, trace_urn)

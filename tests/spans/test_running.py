@@ -1,0 +1,67 @@
+"""Runs that are not over: when their outcomes are written, and when their rewards are frozen."""
+
+import pytest
+
+from tests.support.spans import agent, call, new_trace, protobuf, run, said, span, stored_outcome, tool
+
+
+@pytest.fixture(scope="module")
+def site(make_module_site):
+    site = make_module_site('[spans]\nsettle = "100ms"\ngive_up = "1h"\n[rewards]\nwindow = "1h"')
+    site.start("worker")
+    return site
+
+
+def send(site, *spans):
+    site.send("spans", protobuf(spans))
+    site.wait()
+
+
+def written(site, *traces):
+    return [outcome for outcome in site.read("outcomes") if outcome["trace_urn"] in traces]
+
+
+def give_up(site, trace):
+    """Move the trace back in time, as if it had been quiet for an hour."""
+    earlier = "arrived_at = arrived_at - interval '1h', due_at = due_at - interval '1h'"
+    site.sql(f"UPDATE span_traces SET {earlier} WHERE trace_urn = %s", trace)
+    site.wait()
+
+
+def test_a_tool_servers_spans_and_an_early_web_request_do_not_end_a_run(site):
+    served, background = new_trace(), new_trace()
+    send(site, span(1, None, 1, 2, trace=background))
+    for n in (10, 20):
+        failed = span(n + 1, n, n, n + 1, tool("find"), trace=served, has_remote_parent=True, error="busy")
+        send(site, failed, span(n, 2, n, n + 1, call(), trace=background))
+        send(site, span(n, 2, n, n + 2, trace=served))
+    assert stored_outcome(site, served) is stored_outcome(site, background) is None
+    answer = call(answer=[said("assistant", "Done.")])
+    send(site, span(3, 2, 30, 40, answer, trace=served), span(2, None, 1, 50, agent(), trace=served))
+    send(site, span(3, 2, 30, 40, answer, trace=background), span(2, 1, 3, 50, agent(), trace=background))
+    outcomes = written(site, served, background)
+    assert [(each["status"], each["output"]) for each in outcomes] == [("unknown", "Done.")] * 2
+
+
+def test_a_published_unknown_leaves_a_crash_a_failure(site):
+    trace = new_trace()
+    site.send("outcomes", {"trace_urn": trace, "status": "unknown", "tags": {"plan": "pro"}})
+    send(site, *run(trace, error="boom"))
+    outcome = stored_outcome(site, trace)
+    assert (outcome["status"], outcome["tags"]) == ("failure", {"plan": "pro"})
+
+
+def test_each_outcome_after_a_provisional_one_begins_the_window_anew(site):
+    trace, ends = new_trace(), []
+    query = """SELECT reward_due_at - arrived_at AS left, due_at, reward_due_at
+               FROM standing_outcomes JOIN pending_rewards USING (trace_urn) WHERE trace_urn = %s"""
+    for spans in ([span(3, 2, 1, 2, call(), trace=trace)], [span(8, 2, 3, 4, trace=trace)], run(trace)):
+        send(site, *spans)
+        if len(spans) == 1:
+            give_up(site, trace)
+        [window] = site.sql(query, trace)
+        assert (window["left"].total_seconds(), window["due_at"]) == (3_600, window["reward_due_at"])
+        ends.append(window["due_at"])
+    assert ends == sorted(set(ends))
+    send(site, span(9, 2, 5, 6, tool("late"), trace=trace))
+    assert site.sql(query, trace)[0]["due_at"] == ends[-1]
