@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.spans import agent, call, new_trace, protobuf, run, said, span, stored_outcome, tool
+from tests.support.waiting import eventually
 
 
 @pytest.fixture(scope="module")
@@ -65,3 +66,15 @@ def test_each_outcome_after_a_provisional_one_begins_the_window_anew(site):
     assert ends == sorted(set(ends))
     send(site, span(9, 2, 5, 6, tool("late"), trace=trace))
     assert site.sql(query, trace)[0]["due_at"] == ends[-1]
+
+
+def test_an_outcome_that_changes_after_its_reward_is_late_and_a_repeat_is_not(site):
+    sent = {"tenant_id": "late", "trace_urn": "a", "status": "failure", "steps": ["find"], "reward_window_seconds": 0}
+    site.send("outcomes", sent)
+    eventually(lambda: site.sql("SELECT 1 FROM rewards WHERE tenant_id = 'late'"))
+    counts = []
+    for change in ({}, {"status": "success"}, {"status": "success", "output": "Oslo"}):
+        site.send("outcomes", sent | change)
+        site.wait()
+        counts.append(site.json("rewards", "--tenant", "late")["late_feedback"])
+    assert counts == [0, 1, 2]

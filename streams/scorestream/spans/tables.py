@@ -13,7 +13,7 @@ TABLES = (
         time="ended_at",
         keeps_trace="ended_at >= h.at OR state = 'open'",
         strays=Expiry("stray_spans", Edit("ended_at IS NOT NULL"), ready="x.state <> 'open'"),
-        plain="state actors outcome_digest",
+        plain="state actors outcome_digest awaited",
         expired_text=Expiry("spans", Edit("state = 'joined' AND ended_at IS NOT NULL"), instead=forgetting.expire),
         is_queue=True,
         before=forgetting.erase_text,

@@ -57,7 +57,7 @@ def deferred_outcomes(connection: Connection, waiting: list[bytes], *, reward_wi
 def _stored(transaction: Transaction, stored: StoredOutcomes, effects: Effects) -> Effects:
     open_windows(transaction.connection, stored.opened, stored.moved)
     effects.awaited = bool(stored.opened) and min(map(itemgetter(2), stored.opened)) <= transaction.now + SOON
-    _count_late(transaction, stored.retries, effects)
+    _count_late(transaction, stored.retries + stored.changes, effects)
     if stored.new and (definitions := current_definitions(transaction.connection)) is not None:
         owe_outcomes(transaction, definitions, stored.new, stored.replaced)
     follow_sessions(transaction, stored.sessions)

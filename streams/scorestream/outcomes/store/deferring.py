@@ -36,7 +36,7 @@ def defer_heavy(connection: Connection, outcomes: list[Arrived], standing: Colle
 def packed(outcome: Arrived) -> bytes:
     """A line of JSON with what the body does not say, and then the body."""
     head = outcome.timestamp, outcome.arrived_at, outcome.version, outcome.repeat_key, outcome.anonymous
-    return orjson.dumps((*head, True) if outcome.text_expired else head) + b"\n" + outcome.body
+    return orjson.dumps((*head, outcome.text_expired, outcome.keyed, outcome.renews_window)) + b"\n" + outcome.body
 
 
 def unpacked(payload: bytes) -> Arrived:

@@ -9,6 +9,7 @@ from scorestream.outcomes.overlay import assembled_message
 from scorestream.postgres.connection import Connection, columns, text_columns
 from scorestream.postgres.statements import statements
 from scorestream.postgres.sweeps import Sweeps
+from scorestream.rewards.pending import wake_rewards
 from scorestream.runtime import outbox
 from scorestream.scores.records import Trace
 from scorestream.scores.store.transactions import Transaction
@@ -118,7 +119,9 @@ def join(
     outbox.post(connection, messages())
     if joined := [one.trace for one in waiting if one.trace not in running]:
         rows = [(*trace, digests.get(trace, ""), awaited.get(trace, "")) for trace in joined]
-        connection.execute(_SQL["joined"], (keep, *text_columns(rows, 4)))
+        noted = connection.tuples(_SQL["joined"], (keep, *text_columns(rows, 4)))
+        # A reward is held while a trace with a provisional outcome is open.
+        wake_rewards(connection, [(tenant_id, urn) for tenant_id, urn, was_provisional in noted if was_provisional])
     seal(connection, erased)
     return left_out, running
 

@@ -49,17 +49,14 @@ FROM unnest(%s::text[], %s::text[]) AS w(tenant_id, trace_urn)
 JOIN scorestream.span_traces t ON t.trace_urn = w.trace_urn AND t.tenant_id = w.tenant_id
 
 -- name: joined
--- A reward is held while a trace with a provisional outcome is open, so the trace's next outcome wakes it.
-WITH joined AS (
-    UPDATE scorestream.span_traces t
-    SET state = 'joined', due_at = t.arrived_at + %s, outcome_digest = w.outcome_digest,
-        awaited = nullif(w.awaited, ''), has_root = w.awaited = '', provisional = w.awaited <> '',
-        renewed_at = CASE WHEN t.provisional THEN now() ELSE t.renewed_at END
-    FROM unnest(%s::text[], %s::text[], %s::text[], %s::text[]) AS w(tenant_id, trace_urn, outcome_digest, awaited)
-    WHERE t.trace_urn = w.trace_urn AND t.tenant_id = w.tenant_id
-    RETURNING t.tenant_id, t.trace_urn, t.renewed_at
-)
-INSERT INTO scorestream.reward_wakes (tenant_id, trace_urn) SELECT tenant_id, trace_urn FROM joined WHERE renewed_at = now()
+-- It returns whether each trace's last outcome was provisional.
+UPDATE scorestream.span_traces t
+SET state = 'joined', due_at = t.arrived_at + %s, outcome_digest = w.outcome_digest,
+    awaited = nullif(w.awaited, ''), has_root = w.awaited = '', provisional = w.awaited <> '',
+    renewed_at = CASE WHEN t.provisional THEN now() ELSE t.renewed_at END
+FROM unnest(%s::text[], %s::text[], %s::text[], %s::text[]) AS w(tenant_id, trace_urn, outcome_digest, awaited)
+WHERE t.trace_urn = w.trace_urn AND t.tenant_id = w.tenant_id
+RETURNING t.tenant_id, t.trace_urn, t.renewed_at = now()
 
 -- name: still_running
 -- If the trace has an outcome already, its later spans have shown that outcome to be provisional.
