@@ -53,7 +53,7 @@ def measure(bench):
 
         site.config.write_text(NEW_RULES)
         with _live_traffic(site, workers) as waits:
-            seconds, done = _timed(_run, site, "rescore")
+            seconds, done = _timed(_run, site, "rescore", "--yes")
         assert done["composites_moved"] > 0.9 * (traces - listed["traces"]), done["composites_moved"]
         yield Figure(f"rescore {done['traces']:,} traces", done["traces"] / seconds, "traces/s")
         yield Figure("longest wait for a score during it", max(waits), "s", at_most=2)

@@ -84,6 +84,8 @@ class Kafka(Section):
     key_password: SecretStr | None = None
     replication_factor: Annotated[int, Field(ge=1)] | None = None
     retention: Positive = timedelta(days=7)
+    dead_letter_retention: Positive | None = None
+    """By default 30 days, or `retention` if that is longer."""
     session_timeout: Positive = timedelta(seconds=10)
     compression: Annotated[Literal["none", "gzip", "snappy", "lz4", "zstd"], Lower] = "lz4"
     keep_alive: DurationOrOff = None

@@ -25,5 +25,5 @@ def test_old_outcomes_gain_their_columns_and_the_new_sums_are_a_workers_own(make
         ]
 
     migrated = derived()
-    site.run("rescore")
+    site.run("rescore", "--yes")
     assert all(migrated) and migrated == derived()

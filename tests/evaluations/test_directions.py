@@ -60,7 +60,7 @@ def test_rescore_turns_outside_results_with_their_metric_and_back(judged):
     site.wait()
     for old, higher in (("true", False), ("false", True)):
         site.config.write_text(site.config.read_text().replace(f"better = {old}", f"better = {str(higher).lower()}"))
-        site.run("rescore")
+        site.run("rescore", "--yes")
         assert results(site, "rude") == [(0.25, higher), (0.5, higher)]
         assert directions(site, "rude") == {higher}
         assert top(site, "rude") == (0.375, [0, 1], higher)
@@ -72,7 +72,7 @@ def test_rescore_gives_a_plain_signals_result_its_new_score(judged):
     site.send("signals", {"trace_urn": "p", "feedback_source": "EVALUATOR", "metric": "slow", "value": 0.2})
     site.wait()
     site.config.write_text(site.config.read_text() + "[metrics.slow]\nhigher_is_better = false\n")
-    site.run("rescore")
+    site.run("rescore", "--yes")
     assert (judged.scores("p"), results(site, "slow")) == ({"slow": approx(0.6)}, [(0.8, True)])
     assert top(site, "slow") == (0.2, [0, 1], False)
 
@@ -95,5 +95,5 @@ def test_a_result_that_the_first_release_stored_turns_with_its_metric(make_site)
     query = "SELECT result FROM feedback_results WHERE trace_urn = 'run 49-0' AND name = 'toxicity'"
     assert site.sql(query) == [{"result": 1}]
     site.config.write_text(site.config.read_text().replace("toxicity = { higher_is_better = false,", "toxicity = {"))
-    site.run("rescore")
+    site.run("rescore", "--yes")
     assert site.sql(query) == [{"result": 0}]

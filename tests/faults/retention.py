@@ -32,7 +32,7 @@ def pruning_under_faults(lab, episodes=300):
     assert site.sql(_OLD_TEXT, *[expiry.payloads_horizon] * 2)
 
     site.config.write_text(site.config.read_text() + expiry.config)
-    site.run("init")
+    site.run("init", "--yes")
     trial.expiry, expiry.turned_on_at = expiry, time.time()
     backup = back_up(site)
     for point in PRUNING_POINTS:

@@ -181,14 +181,14 @@ def test_an_undeclared_metric_moves_no_score_until_it_is_declared_and_rescored(s
 
     site.config.write_text(CONFIG + "hallucination.higher_is_better = false\n")
     assert "scorestream rescore" in site.run("init", status=1).stderr
-    previewed, rescored = site.json("rescore", "--dry-run"), site.json("rescore")
+    previewed, rescored = site.json("rescore", "--dry-run"), site.json("rescore", "--yes")
     assert agent_in(previewed) == pytest.approx(agent_in(rescored)) == pytest.approx(composite())
     assert composite() == pytest.approx(0, abs=0.001)
     assert rows(site, "raw", "trace_urn, score", "feedback_records") == [("not yet", 1.0), ("t", -1.0)]
     assert rows(site, "raw", "value, reason", "raw_feedback") == [(9, "unreadable")]
 
     site.config.write_text(CONFIG + 'hallucination.source = "USER_RATING"\n')
-    site.run("rescore")
+    site.run("rescore", "--yes")
     assert rows(site, "raw", "feedback_source, score", "feedback_records") == [
         ("USER_RATING", -1.0),
         ("USER_RATING", 1.0),
@@ -196,5 +196,5 @@ def test_an_undeclared_metric_moves_no_score_until_it_is_declared_and_rescored(s
     assert not site.sql("SELECT 1 FROM feedback_results WHERE tenant_id = 'raw'")
 
     site.config.write_text(CONFIG)
-    site.run("rescore")
+    site.run("rescore", "--yes")
     assert (composite(), rows(site, "raw", "score", "feedback_records")) == (1, [])

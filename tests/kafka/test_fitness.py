@@ -20,3 +20,14 @@ DAY = 86_400_000
 def test_a_topic_that_keeps_messages_too_long_or_too_briefly_gets_advice(config, advice):
     found = risks(Settings(), {Topic.CALLS: {name: str(value) for name, value in config.items()}})
     assert [sentence.partition(":")[0] for sentence in found] == advice
+
+
+@pytest.mark.parametrize(
+    ("kafka", "days"), [({}, 30), ({"retention": "60d"}, 60), ({"retention": "7d", "dead_letter_retention": "8d"}, 8)]
+)
+def test_dead_letters_that_are_kept_too_briefly_get_advice(kafka, days):
+    def advice(kept_days):
+        found = risks(Settings(kafka=kafka), {Topic.DEAD_LETTERS: {"retention.ms": str(kept_days * DAY)}})
+        return [sentence.partition(":")[0] for sentence in found]
+
+    assert (advice(7), advice(days)) == ([f"Set retention.ms={days * DAY} on scorestream.dead-letters"], [])

@@ -68,6 +68,8 @@ def test_init_makes_topics_that_suit_whatever_the_brokers_defaults(site):
     configs = site.cluster.topic_configs(Topic)
     assert (site.init_said.stderr, faults(site.settings, configs), risks(site.settings, configs)) == ("", [], [])
     assert {int(config["segment.ms"]) for config in configs.values()} == {6 * 3_600_000}
+    days = {topic: int(config["retention.ms"]) / 86_400_000 for topic, config in configs.items()}
+    assert days == dict.fromkeys(Topic, 7) | {Topic.DEAD_LETTERS: 30}
 
 
 def test_init_says_at_once_what_a_broker_would_not_let_it_set(make_site, monkeypatch, caplog):

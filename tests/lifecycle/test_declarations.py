@@ -55,3 +55,10 @@ def test_every_table_is_pruned_with_its_traces_or_says_what_bounds_it():
 def test_a_table_follows_only_an_expiry_that_exists():
     expiries = {expiry.name for table in TABLES for expiry in (table.strays, table.expired_text) if expiry}
     assert {name for table in TABLES for name in table.follows} <= expiries
+
+
+def test_postgres_takes_no_samples_of_users_text(site, stored):
+    """It cannot compare two values of the type `json`, and so samples none."""
+    unsampled = site.sql("SELECT attrelid::regclass::text, attname::text FROM pg_attribute WHERE attstattarget = 0")
+    declared = {(table.name, name) for table in TABLES for name in table.text if stored[table.name][name] != "json"}
+    assert declared - {tuple(row.values()) for row in unsampled} == set()

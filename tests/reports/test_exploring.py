@@ -188,6 +188,6 @@ def test_trends_and_counts_follow_a_moved_trace_a_rescore_and_an_erasure(site, a
         [series] = api("metric-trends", "moving")
         assert [(p["time"], p["traces"], p["mean"]) for p in series["points"]] == [("2026-03-01T00:00:00Z", 1, 0.3)]
         assert api("rollups", "moving")[0]["success_traces"] == 1
-        site.run("rescore")
+        site.run("rescore", "--yes")
     site.run("erase", "--trace", "t", "--tenant", "moving", "--yes")
     assert site.sql("SELECT * FROM metric_trend_cells WHERE tenant_id = 'moving'") == []

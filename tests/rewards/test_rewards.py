@@ -39,7 +39,7 @@ def test_a_reward_has_the_feedback_of_its_window_and_never_changes(make_site):
     site.send("outcomes", {"trace_urn": "a", "status": "success"})
     site.wait()
     site.config.write_text("")
-    site.run("rescore")
+    site.run("rescore", "--yes")
     site.send("outcomes", {"trace_urn": "last", "status": "success", "reward_window_seconds": 0})
     assert {urn: row for urn, row in rewards(site, 5).items() if urn != "last"} == frozen
     published = [Reward(**message).model_dump() for message in site.read("rewards") if message["trace_urn"] != "last"]

@@ -81,10 +81,10 @@ def test_rescore_reads_again_what_release_0_1_stored_the_wrong_way_up_and_follow
     site.send("signals", rating("old", "TOXICITY", 1))
     site.wait()
     site.sql("UPDATE records SET score = 1 WHERE trace_urn = 'old'")
-    site.run("rescore")
+    site.run("rescore", "--yes")
     assert row(site, "old")["composite"] == -1
 
     site.config.write_text(RULES.replace("false", "true"))
     assert "could move" in site.run("init", status=1).stderr
-    site.run("rescore")
+    site.run("rescore", "--yes")
     assert row(site, "old")["composite"] == 1

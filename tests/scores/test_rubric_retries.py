@@ -38,5 +38,7 @@ def test_a_sibling_cannot_shield_a_trace_from_an_inferred_retry(make_site):
     assert targets() == approx([1, 1, 0.7, 1, 0.85, 0.85])
 
     site.config.write_text(RULES.replace("5m", "off"))
-    assert site.json("rescore", "--dry-run")["composites_moved"] == site.json("rescore")["composites_moved"] == 2
+    assert (
+        site.json("rescore", "--dry-run")["composites_moved"] == site.json("rescore", "--yes")["composites_moved"] == 2
+    )
     assert targets() == approx([1, 1, 0.7, 1, 1, 1])

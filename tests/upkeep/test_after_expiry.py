@@ -75,6 +75,17 @@ def test_init_on_a_terminal_names_a_misspelt_tenant_and_stores_nothing_without_a
     assert done.returncode == 1 and site.sql("TABLE retention") == before
 
 
+@pytest.mark.parametrize("command", ["init", "rescore", "erase --actor ann", "erase --tenant chat --everything"])
+def test_without_a_terminal_nothing_is_deleted_or_rescored_unless_yes_is_given(site, command):
+    def stored():
+        return [site.sql(f"TABLE {name}") for name in ("retention", "config_versions", "erasures", "trace_scores")]
+
+    before, other = stored(), site.folder / "other.toml"
+    other.write_text('[retention]\ntraces = "6m"\n' + '[scoring]\nhalf_life = "1d"' * (command == "rescore"))
+    assert "with --yes" in site.run(*command.split(), "--config", other, input="y\n", status=1).stderr
+    assert stored() == before
+
+
 def test_a_group_that_has_lost_members_is_not_exported(site):
     path = site.folder / "out.jsonl"
     assert "Left out groups that began before" in site.run("export", "groups", "--out", path).stdout

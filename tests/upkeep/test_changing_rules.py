@@ -58,18 +58,18 @@ def test_rescoring_beside_a_worker_gives_what_the_new_rules_would_have_given(mak
 
     with psycopg.connect(site.database_url) as blocker:  # Holds the rescore as it changes the rules, to kill it there.
         blocker.execute("LOCK scorestream.metric_cells IN SHARE MODE")
-        interrupted = site.start("rescore")
+        interrupted = site.start("rescore", "--yes")
         eventually(lambda: site.sql("SELECT 1 FROM pg_locks WHERE NOT granted AND relation = 'metric_cells'::regclass"))
         interrupted.kill()
     assert figures(site) == before
 
-    done = site.json("rescore")
+    done = site.json("rescore", "--yes")
     assert done["composites_moved"] == foreseen["composites_moved"] > 0
     assert done["leaderboard"] == [approx(row) for row in foreseen["leaderboard"]]
     published = {score["trace_urn"]: score["composite"] for score in sorted(site.read("scores"), key=revision)}
     assert published == {row["trace_urn"]: row["composite"] for row in site.sql("SELECT * FROM trace_scores")}
 
-    again = site.start("rescore")
+    again = site.start("rescore", "--yes")
     publish(site, range(40))
     assert again.wait(60) == 0
     assert figures(site) == figures(fresh)
@@ -91,7 +91,7 @@ def site(make_module_site):
 def test_rules_that_cannot_read_a_stored_value_are_refused(site):
     site.config.write_text("[metrics.stars]\nscale = [1, 5]")
     assert "metrics.check could move" in site.run("init", status=1).stderr
-    assert "mend [metrics.check]" in site.run("rescore", status=1).stderr
+    assert "mend [metrics.check]" in site.run("rescore", "--yes", status=1).stderr
 
 
 def test_a_worker_follows_the_stored_rules_and_warns_when_its_file_differs(site):

@@ -155,8 +155,8 @@ class Story:
         self.held_gone = holding(site, "GONE") | holding(site, span_id("GONE"))
         self.indexes_while_off = site.sql("SELECT * FROM pg_indexes WHERE indexname ~ '^retention_(?!pkey)'")
         site.config.write_text(CONFIG + RETENTION)
-        self.init, self.dry_run = site.run("init").stdout, site.json("prune", "--dry-run")
-        site.run("prune", input="n\n", status=1)
+        self.init, self.dry_run = site.run("init", "--yes").stdout, site.json("prune", "--dry-run")
+        site.run("prune", input="y\n", status=1)
         self.unpruned = rows(site, *self.tables)
         self.pruned = site.json("prune", "--yes")
 
@@ -235,7 +235,7 @@ def test_readers_say_that_text_has_expired(story):
 def test_a_rescore_keeps_what_expired_traces_added(story):
     site = story.site
     before = rows(site, *SEALED, "trace_scores")
-    assert site.json("rescore")["composites_moved"] == 0
+    assert site.json("rescore", "--yes")["composites_moved"] == 0
     assert rows(site, *SEALED, "trace_scores") == before
     for rules in ("weights = { correctness = 1 }", 'half_life = "90d"'):
         site.config.write_text(CONFIG.replace("[scoring]", f"[scoring]\n{rules}"))

@@ -1,5 +1,6 @@
-"""Each topic, its key and our consumer group, declared once. All are kept for `kafka.retention`, uncompacted."""
+"""Each topic, its key, its retention and our consumer group, declared once. None is compacted."""
 
+from datetime import timedelta
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -25,6 +26,13 @@ class Topic(StrEnum):
 
     def named(self, settings: Settings) -> str:
         return settings.topic_prefix + self.value
+
+    def retention_milliseconds(self, settings: Settings) -> int:
+        """A dead letter is its event's only copy once the input has expired, so it is kept for longer."""
+        kept = settings.kafka.retention
+        if self is Topic.DEAD_LETTERS:
+            kept = settings.kafka.dead_letter_retention or max(kept, timedelta(days=30))
+        return kept // timedelta(milliseconds=1)
 
 
 INPUTS = (Topic.OUTCOMES, Topic.SIGNALS)

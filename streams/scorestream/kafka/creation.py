@@ -3,7 +3,6 @@
 import logging
 import time
 from collections.abc import Callable
-from datetime import timedelta
 
 from confluent_kafka import KafkaError, KafkaException
 from confluent_kafka.cimpl import NewTopic
@@ -30,8 +29,7 @@ def create_topics(cluster: Cluster, partitions: int | None = None) -> list[str]:
     missing = [topic for topic in Topic if topic.named(cluster.settings) not in metadata.topics]
     if not missing:
         return []
-    names = [topic.named(cluster.settings) for topic in missing]
-    replicas = _create_replicated(cluster, names, partitions or DEFAULT_PARTITIONS, len(metadata.brokers))
+    replicas = _create_replicated(cluster, missing, partitions or DEFAULT_PARTITIONS, len(metadata.brokers))
     if replicas > len(metadata.brokers):
         log.warning(
             "Bring the brokers back: the topics have %d replicas, and %d are up.", replicas, len(metadata.brokers)
@@ -44,17 +42,19 @@ def create_topics(cluster: Cluster, partitions: int | None = None) -> list[str]:
         )
     _once_known(lambda: cluster.ends(cluster.partitions(Topic)))
     _once_known(lambda: _require_fit(cluster, missing))
-    return names
+    return [topic.named(cluster.settings) for topic in missing]
 
 
-def _create_replicated(cluster: Cluster, names: list[str], partitions: int, brokers_up: int) -> int:
+def _create_replicated(cluster: Cluster, topics: list[Topic], partitions: int, brokers_up: int) -> int:
     """Returns the number of replicas. Metadata leaves out a broker that is down, but Kafka gives it replicas."""
     asked = cluster.settings.kafka.replication_factor
+    names = [topic.named(cluster.settings) for topic in topics]
     for replicas in [asked] if asked else range(SAFE_REPLICAS, 0, -1):
-        needed, preferred = _topic_configs(cluster, replicas)
-        refusal = _create(cluster, names, partitions, replicas, needed | preferred)
+        needed, preferred = _needed(cluster, replicas), _preferred(cluster, topics[0])
+        configs = {topic.named(cluster.settings): needed | _preferred(cluster, topic) for topic in topics}
+        refusal = _create(cluster, configs, partitions, replicas)
         if refusal is not None and refusal.code() in (KafkaError.POLICY_VIOLATION, KafkaError.INVALID_CONFIG):
-            refusal = _create(cluster, names, partitions, replicas, needed)
+            refusal = _create(cluster, dict.fromkeys(names, needed), partitions, replicas)
         if refusal is None:
             return replicas
         if refusal.code() in NO_RIGHT:
@@ -74,28 +74,28 @@ def _create_replicated(cluster: Cluster, names: list[str], partitions: int, brok
     )
 
 
-def _topic_configs(cluster: Cluster, replicas: int) -> tuple[dict[str, str], dict[str, str]]:
-    """The settings that we need, and those that a hosted Kafka may keep to itself."""
-    retention_ms = cluster.settings.kafka.retention // timedelta(milliseconds=1)
-    needed = {
+def _needed(cluster: Cluster, replicas: int) -> dict[str, str]:
+    return {
         "cleanup.policy": "delete",
         "message.timestamp.type": "LogAppendTime",
-        "retention.ms": str(retention_ms),
+        "retention.ms": str(Topic.OUTCOMES.retention_milliseconds(cluster.settings)),
         "min.insync.replicas": str(2 if replicas >= SAFE_REPLICAS else 1),
     }
-    preferred = {
+
+
+def _preferred(cluster: Cluster, topic: Topic) -> dict[str, str]:
+    """The settings that a hosted Kafka may refuse, such as the longer retention of dead letters."""
+    return {
         "max.message.bytes": str(MESSAGE_BYTES),
+        "retention.ms": str(topic.retention_milliseconds(cluster.settings)),
         "retention.bytes": "-1",
-        "segment.ms": str(segment_milliseconds(retention_ms)),
+        "segment.ms": str(segment_milliseconds(Topic.OUTCOMES.retention_milliseconds(cluster.settings))),
     }
-    return needed, preferred
 
 
-def _create(
-    cluster: Cluster, names: list[str], partitions: int, replicas: int, config: dict[str, str]
-) -> KafkaError | None:
-    """Returns Kafka's first refusal, if there is one."""
-    wanted = [NewTopic(name, partitions, replicas, config=config) for name in names]
+def _create(cluster: Cluster, configs: dict[str, dict[str, str]], partitions: int, replicas: int) -> KafkaError | None:
+    """`configs` has the settings of each topic, by its name. Returns Kafka's first refusal, if there is one."""
+    wanted = [NewTopic(name, partitions, replicas, config=config) for name, config in configs.items()]
     with cluster.translated():
         answers = cluster.admin.create_topics(wanted, request_timeout=60, operation_timeout=60)
         refusals = [error.args[0] for answer in answers.values() if (error := answer.exception())]

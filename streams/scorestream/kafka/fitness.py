@@ -70,7 +70,14 @@ def faults(settings: Settings, configs: Configs) -> list[str]:
 
 def risks(settings: Settings, configs: Configs) -> list[str]:
     """Settings that do harm only once something else goes wrong."""
-    return _broken(_RISKS, settings, configs) + _long_segments(settings, configs)
+    kept = Topic.DEAD_LETTERS.retention_milliseconds(settings)
+    brief_letters: _Rule = (
+        (Topic.DEAD_LETTERS,),
+        "retention.ms",
+        lambda span: 0 <= int(span) < kept,
+        f"Set retention.ms={kept} on {{}}: a dead letter is the only copy of its event once the input has expired.",
+    )
+    return _broken([*_RISKS, brief_letters], settings, configs) + _long_segments(settings, configs)
 
 
 def segment_milliseconds(retention_milliseconds: int) -> int:

@@ -22,6 +22,7 @@ from scorestream.runtime.topic_ids import losses, topic_ids
 from scorestream.scores.rubric import paid_silence
 from scorestream.scores.store import transactions
 from scorestream.upkeep.erasing import unfinished_erasures
+from scorestream.upkeep.lifecycle.statistics import statistics_warnings
 from scorestream.upkeep.names import name_warnings
 from scorestream.upkeep.progress import standstills
 from scorestream.upkeep.rescore import unfinished_rescore
@@ -191,6 +192,7 @@ class _Doctor:
         if sentence := unfinished_rescore(self.connection):
             yield "warning", sentence
         yield from (("warning", sentence) for sentence in unfinished_erasures(self.connection))
+        yield from (("warning", sentence) for sentence in statistics_warnings(self.connection))
 
     def metrics(self) -> Notes:
         for warning in undeclared_warnings(self.connection) + unreadable_warnings(self.connection):

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from scorestream.cli.confirming import confirm
 from scorestream.cli.options import Config, Json, Tenant, read_settings
 from scorestream.cli.output import err, out, print_json, printable
 
@@ -58,8 +59,7 @@ def erase(
     elif tenant:
         asked, subject = [Asked("tenant", tenant)], f"the data and keys of tenant {tenant}"
     subject = printable(subject)
-    if not yes and not resume:
-        typer.confirm(f"Erase {subject} for good?", abort=True, err=True)
+    confirm(f"Erase {subject} for good?", yes or resume)
     with progress() as report, changing(settings) as connection:
         done = erasing.resume(connection, report) if resume else erasing.erase(connection, asked, report)
         expired = may_have_expired(connection, tenant) if trace else ""

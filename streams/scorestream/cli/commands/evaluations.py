@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from scorestream.cli.confirming import confirm
 from scorestream.cli.options import Config, Json, Tenant, open_database
 from scorestream.cli.output import out, print_json, table
 
@@ -76,8 +77,7 @@ def run(
         count = run_over_stored(connection, name, outcomes, count_only=True)
         out.print(f"Stored outcomes to evaluate with {name}: {count:,}")
         if count:
-            if not yes:
-                typer.confirm("Each takes at least one call. Go on?", abort=True, err=True)
+            confirm("Each takes at least one call. Go on?", yes)
             queued = run_over_stored(connection, name, outcomes, count_only=False)
             out.print(f"Queued {queued:,}. `scorestream evaluations list` shows how many are left.")
 

@@ -1,9 +1,9 @@
-import sys
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from scorestream.cli.confirming import confirm
 from scorestream.cli.options import Config, Json, read_settings
 from scorestream.cli.output import err, out, print_json
 
@@ -50,5 +50,5 @@ def _show_retention(change: "Change", *, as_json: bool, yes: bool) -> None:
         lines += expiring_lines("Once this is stored, workers or `scorestream prune` will delete", change.expiring)
     lines += unknown_lines(change.unknown)
     (err if as_json else out).print("\n".join(lines), soft_wrap=True)
-    if change.expiring is not None and change.expiring.total and not yes and sys.stdin and sys.stdin.isatty():
-        typer.confirm("Store these periods?", abort=True, err=True)
+    if change.expiring is not None and change.expiring.total:
+        confirm("Store these periods?", yes)

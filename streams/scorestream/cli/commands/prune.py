@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from scorestream.cli.confirming import confirm
 from scorestream.cli.options import Config, Json, read_settings
 from scorestream.cli.output import err, out, print_json
 
@@ -39,8 +40,8 @@ def prune(
                 done = expiring
                 console.print("Nothing was changed.")
             else:
-                if expiring.total and not yes:
-                    typer.confirm("Delete these for good?", abort=True, err=True)
+                if expiring.total:
+                    confirm("Delete these for good?", yes)
                 with progress() as show_progress:
 
                     def report(part: Part, old: list[Old]) -> None:

@@ -1,8 +1,8 @@
-import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from scorestream.cli.confirming import confirm
 from scorestream.cli.options import Config, Json, read_settings
 from scorestream.cli.output import err, out, print_json, table
 
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 def rescore(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would move, and change nothing.")] = False,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask before changing the rules.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
     as_json: Json = False,
     config: Config = None,
 ) -> None:
@@ -26,8 +26,9 @@ def rescore(
     from scorestream.upkeep.sending import changing
 
     settings = read_settings()
-    if _list_changes(settings, as_json) and not dry_run and not yes and sys.stdin and sys.stdin.isatty():
-        typer.confirm("Store these rules, and score every trace by them?", abort=True, err=True)
+    is_changed = _list_changes(settings, as_json)
+    if not dry_run:
+        confirm("Store these rules, and score every trace by them?" if is_changed else "Score every trace again?", yes)
     with progress() as report, (database if dry_run else changing)(settings) as connection:
         if dry_run:
             done = preview(connection, settings.rules_over, report)
