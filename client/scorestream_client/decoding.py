@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping
 from typing import Any, TypeVar, cast
 
 from pydantic import BaseModel, ValidationError
-from pydantic_core import from_json
 
 from scorestream_client.errors import InvalidEvent, describe
+from scorestream_client.mending import is_mendable, read_json
 from scorestream_schemas import limits
 from scorestream_schemas.fields import TraceMessage, field_names
 from scorestream_schemas.spelling import with_known_names
@@ -20,7 +20,13 @@ def decode(model: type[Model], payload: bytes | None) -> Model:
     try:
         return cast(Model, model.__pydantic_validator__.validate_json(_within_limits(payload)))
     except ValidationError as error:
-        raise InvalidEvent(describe(error)) from None
+        reason = describe(error)
+    if is_mendable(reason):
+        try:
+            return model.model_validate(read_json(_within_limits(payload)))
+        except ValueError as error:
+            reason = describe(error) if isinstance(error, ValidationError) else reason
+    raise InvalidEvent(reason)
 
 
 def decode_what_fits(model: type[Event], payload: bytes | None) -> tuple[Event, list[str]]:
@@ -29,7 +35,7 @@ def decode_what_fits(model: type[Event], payload: bytes | None) -> tuple[Event, 
         return decode(model, payload), []
     except InvalidEvent as refusal:
         try:
-            fields = from_json(_within_limits(payload))
+            fields = read_json(_within_limits(payload))
         except ValueError:
             fields = None
         if not isinstance(fields, dict):

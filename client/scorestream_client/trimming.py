@@ -3,9 +3,10 @@
 from itertools import accumulate, takewhile
 from typing import Any
 
-import orjson
-from pydantic_core import from_json, to_json
+from pydantic_core import to_json
 
+from scorestream_client.json_bytes import dumps
+from scorestream_client.mending import read_json, write_mended
 from scorestream_schemas.fields import clean_json
 
 _MARK = "…[cut]"
@@ -13,7 +14,7 @@ _SMALLEST_BYTES = 32  # No limit is lower, so any number fits.
 
 
 def size(value: object) -> int:
-    return len(orjson.dumps(value))
+    return len(dumps(value))
 
 
 def plain_text(value: object) -> str:
@@ -26,17 +27,23 @@ def plain_text(value: object) -> str:
 
 
 def as_json(value: object) -> Any:
-    """Turn what is not JSON into text. In a dict, only the entries at fault change."""
-    if isinstance(value, dict):
-        return {plain_text(key): _entry(item) for key, item in value.items()}
-    return _entry(value)
-
-
-def _entry(value: object) -> Any:
+    """The value as JSON has it. Only the leaves that JSON cannot hold change: they become text."""
     try:
-        return clean_json(from_json(to_json(value, inf_nan_mode="strings", fallback=_unknown)), levels=50)
+        text = _written(value)
     except Exception:
-        return plain_text(value)
+        text = write_mended(value, _leaf, lambda: _written("…[holds itself]").decode()).encode()
+    return clean_json(read_json(text))
+
+
+def _written(value: object) -> bytes:
+    return to_json(value, inf_nan_mode="strings", fallback=_unknown)
+
+
+def _leaf(value: object) -> str:
+    try:
+        return _written(value).decode()
+    except Exception:
+        return _written(plain_text(value)).decode()
 
 
 def _unknown(value: Any) -> Any:

@@ -1,5 +1,6 @@
 """Field types. Whatever passes them can be stored in Postgres and written back to Kafka."""
 
+import json
 import math
 import re
 import sys
@@ -52,12 +53,19 @@ def read_id(value: object) -> object:
     return value
 
 
-def _names(names: list[str]) -> list[str]:
+def _step_name(name: str) -> str:
+    """A policy chooses the names of its calls, so a name is mended and cannot cost the run its outcome."""
+    return _text(name).encode()[: limits.ID_BYTES].decode(errors="ignore")
+
+
+def _step_names(names: list[str]) -> list[str]:
     joined = "".join(names)
-    if "\0" in joined or len(joined) > limits.ID_BYTES // 4:
-        for name in names:
-            check_id(name)
-    return names
+    return list(map(_step_name, names)) if "\0" in joined or len(joined) > limits.ID_BYTES // 4 else names
+
+
+def _any_name(value: object) -> str:
+    name = read_id(value) if isinstance(value, int | float) else clean_json(value)
+    return _step_name(name if isinstance(name, str) else json.dumps(name, ensure_ascii=False))
 
 
 def _text(text: str) -> str:
@@ -75,20 +83,24 @@ def clamped(number: float, low: float, high: float) -> float:
 
 
 def clean_json(value: Any, levels: int = limits.NESTING_LEVELS) -> Any:
-    """A JSON value with NUL replaced, and null for NaN and infinity. Raises ValueError if too deep or not JSON."""
+    """A JSON value with NUL replaced, null for NaN and infinity, and JSON text for each part that lies too deep.
+
+    Raises ValueError if it is not JSON.
+    """
     if isinstance(value, str):
         return _text(value)
     if value is None:
         return None
     if isinstance(value, int | float):
-        if not abs(value) <= sys.float_info.max:
-            if isinstance(value, float):
-                return None
-            raise ValueError("holds a whole number with too many digits")
+        if isinstance(value, float) and not math.isfinite(value):
+            return None
         # Most JSON libraries round or refuse a whole number past 64 bits. As text it keeps its digits.
         return value if isinstance(value, float) or -(2**63) <= value < 2**64 else str(value)
     if levels == 0:
-        raise ValueError(f"is nested deeper than {limits.NESTING_LEVELS} levels")
+        try:
+            return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+        except (TypeError, RecursionError):
+            raise ValueError(f"is nested deeper than {limits.NESTING_LEVELS} levels") from None
     if isinstance(value, dict):
         return {_text(str(key)): clean_json(item, levels - 1) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -145,10 +157,11 @@ Id = Annotated[str, Field(strict=True, min_length=1, max_length=limits.ID_BYTES)
 Name = Annotated[str, Field(strict=True, max_length=limits.ID_BYTES), BeforeValidator(read_id)]
 Ids = Annotated[list[Id], Field(max_length=limits.LIST_ITEMS, fail_fast=True)]
 Steps = Annotated[
-    list[Annotated[str, Field(strict=True, max_length=limits.ID_BYTES)]],
+    list[Annotated[str, Field(strict=True)]],
     Field(max_length=limits.LIST_ITEMS, fail_fast=True),
-    AfterValidator(_names),
+    AfterValidator(_step_names),
 ]
+StepName = Annotated[str, BeforeValidator(_any_name, json_schema_input_type=Any)]
 Text = Annotated[str, Field(strict=True), AfterValidator(_text)]
 Comment = Annotated[str, Field(strict=True), AfterValidator(_comment)]
 AnyJson = Annotated[Any, AfterValidator(clean_json)]

@@ -4,6 +4,8 @@ MESSAGE_BYTES = 1_000_000
 ID_BYTES = 512
 COMMENT_BYTES = 16_000
 NESTING_LEVELS = 64
+DIGITS = 4_000
+"""A whole number with this many digits may become text, since Python reads none of over 4,300."""
 LIST_ITEMS = 10_000
 TAGS = 100
 CALLS = 1_000

@@ -85,7 +85,6 @@ def test_keywords_models_and_records_all_arrive_keyed_by_their_trace(site):
         ({"score": 1, "confidence": float("nan")}, "confidence: "),
         ({"value": 6, "scale": (1, 5)}, "value: is off the scale 1 to 5"),
         ({"score": 1, "metadata": {"at": object()}}, "metadata: holds a value of type object"),
-        ({"score": 1, "comment": "\ud800"}, "comment: holds text that is not UTF-8"),
         ({"score": 1, "metadata": "x" * 1_000_000}, "message: is larger"),
         ({"score": 1, "trace_urn": "other"}, "trace_urn: is given twice"),
     ],

@@ -105,13 +105,10 @@ def padded(size):
         (ExecutionOutcome, "input", padded, limits.MESSAGE_BYTES),
         (ExecutionOutcome, "trace_urn", lambda size: "x" * size, limits.ID_BYTES),
         (ExecutionOutcome, "agent", lambda size: "\U0001f600" * 127 + "x" * (size - 508), limits.ID_BYTES),
-        (ExecutionOutcome, "steps", lambda size: ["é" * 255 + "x" * (size - 510)], limits.ID_BYTES),
         (ExecutionOutcome, "steps", lambda size: ["a"] * size, limits.LIST_ITEMS),
         (ExecutionOutcome, "expected_steps", lambda size: ["a"] * size, limits.LIST_ITEMS),
         (ExecutionOutcome, "used_traces", lambda size: ["a"] * size, limits.LIST_ITEMS),
-        (ExecutionOutcome, "data", nested, limits.NESTING_LEVELS),
         (ExecutionOutcome, "reward_window_seconds", int, limits.WINDOW_SECONDS),
-        (FeedbackSignal, "metadata", nested, limits.NESTING_LEVELS),
         (FeedbackSignal, "value", lambda size: "x" * size, limits.ID_BYTES),
         (FeedbackSignal, "calls", lambda size: [{"ret": 1}] * size, limits.CALLS),
     ],
@@ -120,6 +117,18 @@ def test_a_limit_is_accepted_and_one_more_is_refused(model, field, make, limit):
     assert getattr(read(model, **{field: make(limit)}), field)
     with pytest.raises(InvalidEvent, match="^message" if make is padded else f"^{field}"):
         read(model, **{field: make(limit + 1)})
+
+
+def test_only_the_part_that_lies_too_deep_becomes_text():
+    assert read(ExecutionOutcome, data=nested(limits.NESTING_LEVELS)).data == nested(limits.NESTING_LEVELS)
+    value = read(ExecutionOutcome, data=nested(limits.NESTING_LEVELS + 2)).data
+    for _ in range(limits.NESTING_LEVELS):
+        [value] = value
+    assert value == "[[]]"
+
+
+def test_a_steps_name_is_mended_and_cut_between_characters():
+    assert read(ExecutionOutcome, steps=["a\0", "x" + "é" * 256]).steps == ["a\ufffd", "x" + "é" * 255]
 
 
 def test_a_long_comment_is_cut_between_characters():

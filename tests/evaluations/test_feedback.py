@@ -185,7 +185,7 @@ def test_meta_that_is_huge_or_not_json_is_cut_or_made_text_and_the_score_kept():
     result = Feedback(lambda x: (0.5, meta), "f", selectors={"x": "$.input"}).run({"input": "q" * 900_000})
     call = result.calls[0]
     assert result.result == 0.5
-    assert (call.meta["why"], call.meta["nan"], call.meta["odd"]) == ("a\ufffdb", "NaN", "?")
+    assert (call.meta["why"], call.meta["nan"], call.meta["odd"]) == ("a\ufffdb", "NaN", "\ufffd")
     assert call.meta["long"].endswith("[cut]")
     assert call.args["x"].endswith("[cut]")
     assert len(result.model_dump_json().encode()) < 130_000

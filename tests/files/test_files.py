@@ -265,8 +265,9 @@ def test_json_reads_the_same_wherever_a_long_line_is_cut(words, size):
 
 @pytest.mark.parametrize("name", ["events.json", "events.jsonl"])
 @pytest.mark.parametrize("data", ["9" * 70_000, "9" * 500, "[" * 5_000 + "]" * 5_000], ids=len)
-def test_a_huge_number_or_deep_nesting_refuses_only_its_own_event(name, data):
+def test_a_huge_number_or_deep_nesting_loses_no_event(name, data):
     events = [f'{{"trace_urn": "t", "status": "success", "data": {each}}}' for each in (1, data, 2)]
     content = "\n".join(events) if name == "events.jsonl" else f"[{','.join(events)}]"
     events, refusals = read(content, ExecutionOutcome, name)
-    assert ([event.data for event in events], len(refusals)) == ([1, 2], 1)
+    assert ([event.data for event in events[::2]], refusals) == ([1, 2], [])
+    assert str(events[1].data).count(data[0]) == data.count(data[0])

@@ -88,8 +88,6 @@ def scored(site, *urns):
     [
         ("outcomes", "agent", text_of, 512, 990_000),
         ("signals", "id", text_of, 512, 990_000),
-        ("outcomes", "data", nested, 64, 490_000),
-        ("signals", "metadata", nested, 64, 490_000),
         ("outcomes", "steps", list_of('"#"'), 10_000, 120_000),
         ("outcomes", "expected_steps", list_of('"#"'), 10_000, 120_000),
         ("outcomes", "used_traces", list_of('"#"'), 10_000, 120_000),
@@ -101,10 +99,15 @@ def test_a_field_at_its_limit_is_scored_and_one_past_it_is_refused(site, topic, 
     sizes = {f"{field} {size}": size for size in (far_over, limit + 1, limit)}
     payloads = [message(topic, urn, field, make(size)) for urn, size in sizes.items()]
     assert max(map(len, payloads)) <= MB
-    # The JSON parser gives up on great depths before it knows the field.
-    named = ["message" if make is nested else field, field]
-    assert [reason.partition(":")[0] for reason in refusals(site, topic, *payloads)] == named
+    assert [reason.partition(":")[0] for reason in refusals(site, topic, *payloads)] == [field] * 2
     assert scored(site, *sizes) == {f"{field} {limit}"}
+
+
+@pytest.mark.parametrize(("topic", "field"), [("outcomes", "data"), ("signals", "metadata")])
+def test_nesting_of_any_depth_is_scored(site, topic, field):
+    sizes = {f"{field} {size}": size for size in (490_000, 65, 64)}
+    assert refusals(site, topic, *(message(topic, urn, field, nested(size)) for urn, size in sizes.items())) == []
+    assert scored(site, *sizes) == sizes.keys()
 
 
 def test_a_message_of_1_mb_is_scored_and_a_larger_one_is_refused(site):

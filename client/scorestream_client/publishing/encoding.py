@@ -10,12 +10,13 @@ from decimal import Decimal
 from difflib import get_close_matches
 from typing import Any, Generic, TypeVar
 
-from pydantic_core import from_json, to_json
+from pydantic_core import to_json
 
 from scorestream_client.decoding import decode
 from scorestream_client.errors import InvalidEvent
 from scorestream_client.kafka.topics import Outgoing, Topic
-from scorestream_schemas import ExecutionOutcome, FeedbackSignal, limits
+from scorestream_client.mending import read_json, write_mended
+from scorestream_schemas import ExecutionOutcome, FeedbackSignal
 from scorestream_schemas.enums import SOURCES
 from scorestream_schemas.fields import EPOCH, TraceMessage, clamped, field_names, tenant_in
 from scorestream_schemas.spelling import field_meant, with_known_names
@@ -57,12 +58,18 @@ next_stamp = _Stamps().next
 
 
 def encode(
-    model: type[Event], fields: Mapping[str, Any], *, tenant_id: str | None = None, stamp: bool = True
+    model: type[Event],
+    fields: Mapping[str, Any],
+    *,
+    tenant_id: str | None = None,
+    stamp: bool = True,
+    mend_text: bool = True,
 ) -> Encoded[Event]:
     """Make the message for one event, leaving out null and unknown fields. Safe in threads.
 
     `tenant_id` is for an event that names no tenant, either in that field or in its URN. With `stamp`, an event without
-    a timestamp gets one later than every other that this process gave. Raises InvalidEvent, naming the field.
+    a timestamp gets one later than every other that this process gave. Without `mend_text`, text that is not UTF-8
+    is refused. Raises InvalidEvent, naming the field.
     """
     known = FIELDS[model]
     fields = with_known_names(fields, known)
@@ -75,11 +82,11 @@ def encode(
         sent["tenant_id"] = tenant_id
     if stamp and "timestamp" not in sent:
         sent["timestamp"] = next_stamp()
-    payload = _json(sent)
+    payload = _json(sent, mend_text)
     event = decode(model, payload)
     if b"NaN" in payload or b"Infinity" in payload:
         # The event has null in their place. So must the message, for readers that take only standard JSON.
-        payload = to_json(from_json(payload), inf_nan_mode="null")
+        payload = to_json(read_json(payload), inf_nan_mode="null")
         event = decode(model, payload)
     if isinstance(event, FeedbackSignal):
         _check_own_scale(event)
@@ -114,16 +121,28 @@ def _check_own_scale(signal: FeedbackSignal) -> None:
         raise InvalidEvent(f"value: is off the scale {low:g} to {high:g}")
 
 
-def _json(fields: dict[str, Any]) -> bytes:
+def _json(fields: dict[str, Any], mend_text: bool) -> bytes:
     try:
         return _dump(fields)
     except (ValueError, TypeError):
-        for name, value in fields.items():
-            try:
-                _dump({name: value})
-            except (ValueError, TypeError) as error:
-                raise InvalidEvent(f"{name}: {_why_not_json(str(error))}") from None
-        raise
+        return b"{%s}" % b",".join(_entry(name, value, mend_text) for name, value in fields.items())
+
+
+def _entry(name: str, value: object, mend_text: bool) -> bytes:
+    try:
+        text = _dump(value)
+    except (ValueError, TypeError) as error:
+        if not mend_text and "utf-8" in str(error).lower():
+            raise InvalidEvent(f"{name}: holds text that is not UTF-8") from None
+        try:
+            text = write_mended(value, lambda leaf: _dump(leaf).decode(), _refuse_cycle).encode()
+        except (ValueError, TypeError) as error:
+            raise InvalidEvent(f"{name}: {str(error).rpartition('Error: ')[2]}") from None
+    return b'"%s":%s' % (name.encode(), text)
+
+
+def _refuse_cycle() -> str:
+    raise ValueError("holds itself")
 
 
 def _dump(value: object) -> bytes:
@@ -136,11 +155,3 @@ def _plain(value: Any) -> Any:
     if hasattr(value, "tolist"):
         return value.tolist()
     raise TypeError(f"holds a value of type {type(value).__name__}, which is not JSON")
-
-
-def _why_not_json(complaint: str) -> str:
-    if "utf-8" in complaint.lower():
-        return "holds text that is not UTF-8"
-    if "Circular reference" in complaint or "depth exceeded" in complaint:
-        return f"is nested deeper than {limits.NESTING_LEVELS} levels"
-    return complaint.rpartition("Error: ")[2]

@@ -11,6 +11,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from scorestream_client.json_bytes import dumps
+
 # A pipe has no width, and a table folded to 80 columns would cut the names that a script looks for.
 out = Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout and sys.stdout.isatty() else 10_000)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True, soft_wrap=True)
@@ -49,5 +51,5 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[object]], title: str |
 def print_json(value: object) -> None:
     """Print JSON in UTF-8, whatever the locale."""
     sys.stdout.flush()
-    sys.stdout.buffer.write(orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_UTC_Z) + b"\n")
+    sys.stdout.buffer.write(dumps(value, orjson.OPT_INDENT_2 | orjson.OPT_UTC_Z) + b"\n")
     sys.stdout.buffer.flush()

@@ -71,7 +71,8 @@ class RowEncoder:
             fields = fields | {"backfill": True} if self.backfill else fields
         elif fields.get("id") is None:
             fields = fields | {"id": self._id_for(row, ids)}
-        encoded: Encoded[Any] = encode(self.model, fields, tenant_id=self.tenant_id, stamp=self.stamp)
+        # What is not UTF-8 in a file is another encoding, which the user can still convert without loss.
+        encoded: Encoded[Any] = encode(self.model, fields, tenant_id=self.tenant_id, stamp=self.stamp, mend_text=False)
         if self.model is FeedbackSignal and encoded.event.value is not None and (rules := self.rules()) is not None:
             score_of(encoded.event, rules)
         for name, reason, doubt in (*row.cautions, *self._too_old(fields, encoded.event)):

@@ -9,11 +9,12 @@ from typing import Any
 import ijson
 
 from scorestream.files.rows import ROW_CHARACTERS, TOO_LARGE, Pieces, Refusal, Row, whole_lines
+from scorestream_client.mending import mended, without_half_pairs
 from scorestream_schemas import limits
 
 _STRING_OR_NOT_FINITE = re.compile(
     r'"(?:[^"\\]++|\\.)*+(?P<closed>")?|NaN|Infinity'
-    r"|(?<![\d.])\d(?:(?P<whole>\d{400,}+)(?![.eE])|[\d.]*+[eE][+-]?\d{9,})",
+    rf"|(?<![\d.])(?:(?P<whole>-?\d{{{limits.DIGITS},}}+)(?![.eE])|\d[\d.]*+[eE][+-]?\d{{9,}})",
     re.DOTALL,
 )
 _WORD_CHARACTERS = "NaInfity0123456789.eE+-"
@@ -26,13 +27,21 @@ def json_lines(pieces: Pieces) -> Iterator[Row | Refusal]:
             yield Refusal(line, TOO_LARGE)
         elif text := text.lstrip("\ufeff").rstrip():  # Files joined with `cat` have a BOM in the middle.
             try:
-                yield _row(line, json.loads(text), None)
+                yield _row(line, _loaded(text), None)
+            except RecursionError:  # Brackets that never close cannot be mended.
+                yield Refusal(line, f"message: is nested deeper than {limits.NESTING_LEVELS} levels")
             except json.JSONDecodeError as error:
                 yield Refusal(line, f"message: is not JSON at column {error.colno}: {error.msg.removesuffix(' at')}")
-            except RecursionError:
-                yield Refusal(line, f"message: is nested deeper than {limits.NESTING_LEVELS} levels")
-            except ValueError:
-                yield Refusal(line, "message: holds a number with too many digits")
+
+
+def _loaded(text: str) -> object:
+    """Python's parser lets bytes that are not UTF-8 through, so that they can be refused by their field."""
+    try:
+        return json.loads(without_half_pairs(text))
+    except json.JSONDecodeError:
+        raise
+    except (RecursionError, ValueError):
+        return json.loads(mended(text))
 
 
 def json_document(pieces: Pieces) -> Iterator[Row | Refusal]:
@@ -56,15 +65,15 @@ def json_document(pieces: Pieces) -> Iterator[Row | Refusal]:
 
 
 def _with_not_finite_as_numbers(pieces: Pieces) -> Pieces:
-    """Rewrite NaN, Infinity and huge numbers, which stop ijson, as numbers that it takes and that mean the same."""
+    """Rewrite NaN, Infinity and huge numbers, which stop ijson, in forms that it takes and that mean the same."""
     in_string = False
 
     def replace(found: re.Match[str]) -> str:
         nonlocal in_string
+        if found["whole"]:
+            return f'"{found[0]}"'
         if found[0][0] != '"':
-            return (
-                "9" * 400 if found["whole"] else repr(float(found[0])).replace("inf", "1e999").replace("nan", "1e999")
-            )
+            return repr(float(found[0])).replace("inf", "1e999").replace("nan", "1e999")
         in_string = found["closed"] is None
         return found[0]
 

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from scorestream_client.mending import without_half_pairs
 from scorestream_schemas import limits
 
 Structure = list[object] | dict[object, object]
@@ -43,7 +44,7 @@ def _read(text: str, may_be_printed: bool, evaluate: Callable[[str], object]) ->
         return None
     found = None
     with suppress(ValueError, RecursionError):
-        found = json.loads(text)
+        found = json.loads(without_half_pairs(text))
     if found is None and may_be_printed and len(text) <= _LONGEST:
         try:
             with warnings.catch_warnings(action="ignore"):

@@ -6,17 +6,17 @@ from typing import Any
 from scorestream.spans.span import Span, packed
 from scorestream.spans.values import as_text, parsed
 from scorestream_client.trimming import cut, cut_text, size
+from scorestream_schemas import limits
 
 Place = tuple[Any, Any]
 """An object or a list, and a key of it whose value may be cut."""
 
 _LEAST_BYTES = 48
 _NAME_BYTES = 200
-_LEVELS = 40
 _EXCHANGE_BYTES = 200_000
 
 
-def shallow(value: Any, levels: int = _LEVELS) -> Any:
+def shallow(value: Any, levels: int = limits.NESTING_LEVELS) -> Any:
     """A copy in which whatever is nested too deeply for an outcome has become JSON text."""
     if not isinstance(value, dict | list):
         return value

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from scorestream_schemas.secret_patterns import is_secret
+
 _LONGEST = 200
 _OF_THE_TRACER = ("ls_", "lc_", "langgraph_", "langchain_", "langsmith_", "checkpoint_", "usage_", "otel_", "__")
 _OF_THE_STEP = ("seq:", "graph:", "map:", "langsmith:")
@@ -12,9 +14,11 @@ _OTHER_FIELDS = frozenset(("session_id", "thread_id", "conversation_id", "revisi
 
 
 def tags(metadata: Mapping[str, Any], labels: Iterable[Any] = ()) -> dict[str, Any]:
-    """Each short, plain value of the metadata is a tag, and each label is one with the value `true`."""
+    """Each short, plain value of the metadata is a tag, and each label is one with the value `true`, unless secret."""
     named = {label: True for label in labels if isinstance(label, str)} | dict(metadata)
-    return {name: value for name, value in named.items() if _is_tag(name.lower(), value)}
+    return {
+        name: value for name, value in named.items() if _is_tag(name.lower(), value) and not is_secret(name, str(value))
+    }
 
 
 def _is_tag(name: str, value: Any) -> bool:

@@ -6,7 +6,8 @@ from typing import Any
 
 import orjson
 
-_DEEP_CHARACTERS = 500
+from scorestream_client.json_bytes import dumps
+from scorestream_client.mending import read_json
 
 
 def parsed(value: Any) -> Any:
@@ -17,20 +18,17 @@ def parsed(value: Any) -> Any:
 
 
 def from_json(text: str) -> Any:
-    """The value of a JSON text. Other text stays as it is, and so does JSON too deep for Python to walk."""
+    """The value of a JSON text. Other text stays as it is."""
     try:
-        value = orjson.loads(text)
-        if len(text) > _DEEP_CHARACTERS:
-            orjson.dumps(value)  # It refuses over 255 levels, where reading takes 1,024.
-    except (orjson.JSONDecodeError, orjson.JSONEncodeError):
+        return read_json(text)
+    except ValueError:
         return text
-    return value
 
 
 def as_text(value: Any) -> str:
     """Text as it is, and anything else as JSON."""
     try:
-        return value if isinstance(value, str) else orjson.dumps(value).decode()
+        return value if isinstance(value, str) else dumps(value).decode()
     except orjson.JSONEncodeError:
         return "…[nested too deeply]"
 
@@ -41,7 +39,7 @@ def as_amount(value: Any) -> float | None:
         return None
     try:
         number = float(value)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         return None
     return number if 0 <= number < math.inf else None
 

@@ -3,9 +3,9 @@
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-import orjson
-
 from scorestream.reports.exports.kinds import Form
+from scorestream_client.json_bytes import dumps
+from scorestream_client.mending import read_json
 
 Row = dict[str, Any]
 Said = str | list[Row]
@@ -77,7 +77,7 @@ def _message(sent: object) -> Row:
         try:
             result = _text(content)
         except ValueError:
-            result = orjson.dumps(content).decode()
+            result = dumps(content).decode()
         names = {key: sent[key] for key in ("name", "tool_call_id") if isinstance(sent.get(key), str)}
         return {"role": "tool", "content": result, **names}
     calls = sent.get("tool_calls") or ([sent["function_call"]] if sent.get("function_call") else [])
@@ -106,7 +106,7 @@ def _call(sent: Any) -> Row:
         raise ValueError("not a call")
     arguments = function.get("arguments", function.get("args")) or {}
     if isinstance(arguments, str):  # OpenAI sends JSON text, which a chat template would quote a second time.
-        with suppress(orjson.JSONDecodeError):
-            arguments = orjson.loads(arguments)
+        with suppress(ValueError):
+            arguments = read_json(arguments)
     call = {"type": "function", "function": {"name": function["name"], "arguments": arguments}}
     return call | {"id": sent["id"]} if isinstance(sent.get("id"), str) else call

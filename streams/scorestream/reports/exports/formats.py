@@ -11,6 +11,7 @@ import orjson
 
 from scorestream.reports.exports.kinds import Columns
 from scorestream_client.errors import ScorestreamError
+from scorestream_client.json_bytes import dumps
 from scorestream_client.trimming import size
 
 Row = dict[str, Any]
@@ -26,7 +27,7 @@ _JSON_DEPTHS = {"json": 0, "json_list": 1, "json_lists": 2}
 def write_jsonl(file: BinaryIO, columns: Columns, rows: Iterable[Row]) -> None:
     for row in rows:
         wanted = {name: row[name] for name in columns}
-        file.write(orjson.dumps(wanted, option=orjson.OPT_UTC_Z | orjson.OPT_APPEND_NEWLINE))
+        file.write(dumps(wanted, option=orjson.OPT_UTC_Z | orjson.OPT_APPEND_NEWLINE))
 
 
 def write_csv(file: BinaryIO, columns: Columns, rows: Iterable[Row]) -> None:
@@ -39,7 +40,7 @@ def write_csv(file: BinaryIO, columns: Columns, rows: Iterable[Row]) -> None:
 
 def _cell(value: object) -> object:
     if isinstance(value, dict):
-        value = orjson.dumps(value).decode()
+        value = dumps(value).decode()
     if isinstance(value, str):
         return _FORMULA.sub(r"\1'", value) if _FORMULA.search(value) else value
     if isinstance(value, datetime):
@@ -86,7 +87,7 @@ def _json_text(value: Any, depth: int) -> Any:
     """The values that lie inside `depth` levels of lists, each as JSON text."""
     if value is None:
         return None
-    return [_json_text(item, depth - 1) for item in value] if depth else orjson.dumps(value).decode()
+    return [_json_text(item, depth - 1) for item in value] if depth else dumps(value).decode()
 
 
 def _filled(items: Iterable[Any], size_of: Callable[[Any], int], limit_bytes: int) -> Iterator[list[Any]]:
