@@ -1,8 +1,9 @@
 """What agent services publish."""
 
+import json
 from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 from typing_extensions import TypedDict
 
 from scorestream_schemas import limits
@@ -28,6 +29,7 @@ from scorestream_schemas.fields import (
     Value,
     WindowSeconds,
     clamped,
+    clean_json,
     field_names,
     tenant_in,
 )
@@ -42,10 +44,60 @@ class StepDetail(TypedDict, total=False):
     args: AnyJson
     result: AnyJson
     error: AnyJson
+    start_ms: Amount | None
     duration_ms: Amount | None
 
 
 StepDetails = Annotated[list[StepDetail], Field(max_length=limits.LIST_ITEMS, fail_fast=True)]
+
+
+class Crash(TypedDict, total=False):
+    """Why a run or a model call failed."""
+
+    type: str
+    message: str
+
+
+def read_crash(sent: Any) -> Crash | None:
+    """An object with `type` or `message`, or any other value as the message. An empty or false one is no error."""
+    if not (sent := clean_json(sent)):
+        return None
+    if not isinstance(sent, dict) or sent.keys().isdisjoint(("type", "message")):
+        sent = {"message": sent}
+    crash: Crash = {}
+    if named := sent.get("type"):
+        crash["type"] = _start(named, limits.ID_BYTES)
+    if message := sent.get("message"):
+        crash["message"] = _start(message, limits.COMMENT_BYTES)
+    return crash or None
+
+
+def _start(value: Any, limit_bytes: int) -> str:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return text.encode(errors="replace")[:limit_bytes].decode(errors="ignore")
+
+
+AnyCrash = Annotated[Crash | None, BeforeValidator(read_crash, json_schema_input_type=Any)]
+
+
+class ModelCall(TypedDict, total=False):
+    """One model call of a trace, or with `count` the sum of several. `input_tokens` includes the cached."""
+
+    id: Id | None
+    model: Id | None
+    provider: Id | None
+    input_tokens: Count | None
+    cached_tokens: Count | None
+    cache_write_tokens: Count | None
+    output_tokens: Count | None
+    cost_usd: Amount | None
+    start_ms: Amount | None
+    duration_ms: Amount | None
+    error: AnyCrash
+    count: Count | None
+
+
+ModelCalls = Annotated[list[ModelCall], Field(max_length=limits.LIST_ITEMS, fail_fast=True)]
 
 
 class ExecutionOutcome(TraceMessage):
@@ -81,20 +133,32 @@ class ExecutionOutcome(TraceMessage):
     environment: Id | None = None
     tags: Tags | None = None
     step_details: StepDetails | None = Field(None, description="The tool calls, in order.")
+    model_calls: ModelCalls | None = Field(None, description="The model calls, in order.")
+    usage_by_model: ModelCalls | None = Field(None, description="Worked out from model_calls, and kept for longer.")
+    error: AnyCrash | None = Field(None, description="The crash's type and message, or just its message.")
+    error_type: Id | None = Field(None, description="Defaults to the error's type, and is kept for longer.")
+    incomplete_text: Tags | None = Field(
+        None, description="For input, output, messages or tools: cut or stand_in. Exports leave the trace out."
+    )
 
     DESCRIPTIVE = frozenset(
         {
             "cost_usd",
             "duration_ms",
             "environment",
+            "error",
+            "error_type",
+            "incomplete_text",
             "input_tokens",
             "model",
+            "model_calls",
             "output_tokens",
             "policy_version",
             "step_details",
             "tags",
             "task_id",
             "tools",
+            "usage_by_model",
         }
     )
 

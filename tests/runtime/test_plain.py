@@ -11,7 +11,7 @@ from scorestream.signals.intake import plain_signal
 from scorestream_client.decoding import decode
 from scorestream_client.json_bytes import canonical
 from scorestream_schemas import ExecutionOutcome, FeedbackSignal, FeedbackSource, limits
-from scorestream_schemas.events import StepDetail
+from scorestream_schemas.events import ModelCall, StepDetail
 from tests.client.test_decoding import AWKWARD, nested, values
 
 LEAST = {
@@ -45,14 +45,15 @@ def test_an_awkward_value_in_any_field_is_read_alike(model):
     assert plain == model.model_fields.keys()
 
 
-def test_an_awkward_value_in_a_steps_detail_is_read_alike():
+@pytest.mark.parametrize(("name", "item"), [("step_details", StepDetail), ("model_calls", ModelCall)])
+def test_an_awkward_value_in_a_calls_details_is_read_alike(name, item):
     plain = {
         field
-        for field in (*StepDetail.__annotations__, "unknown")
+        for field in (*item.__annotations__, "unknown")
         for value in [*AWKWARD, *AT_LIMITS]
-        if is_plain(ExecutionOutcome, json.dumps(LEAST[ExecutionOutcome] | {"step_details": [{field: value}]}).encode())
+        if is_plain(ExecutionOutcome, json.dumps(LEAST[ExecutionOutcome] | {name: [{field: value}]}).encode())
     }
-    assert plain == StepDetail.__annotations__.keys()
+    assert plain == item.__annotations__.keys()
 
 
 @pytest.mark.parametrize("model", LEAST)

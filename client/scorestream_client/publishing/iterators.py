@@ -13,7 +13,9 @@ from scorestream_schemas import limits
 
 _SCALARS = frozenset((str, int, float, bool, type(None)))
 _COLLECTIONS = (list, tuple, set, frozenset, deque)
-_LIST_FIELDS = frozenset(("steps", "expected_steps", "used_traces", "scale", "calls", "tools", "step_details"))
+_LIST_FIELDS = frozenset(
+    ("steps", "expected_steps", "used_traces", "scale", "calls", "tools", "step_details", "model_calls")
+)
 
 
 def without_iterators(event: Mapping[str, Any]) -> Mapping[str, Any]:

@@ -42,8 +42,10 @@ class Cells:
             **dict.fromkeys(("input_tokens", "output_tokens"), self._whole),
             **dict.fromkeys(("backfill", "retracted"), _flag),
             **dict.fromkeys(("steps", "expected_steps", "calls", "tools", "step_details"), _list),
+            **dict.fromkeys(("model_calls", "usage_by_model"), _list),
             "used_traces": _ids,
-            "tags": _object,
+            **dict.fromkeys(("tags", "incomplete_text"), _object),
+            "error": _error,
         }
 
     def read(self, field: str, cell: str) -> object:
@@ -146,6 +148,11 @@ def _list(text: str) -> list[object]:
     if not isinstance(found, list):
         raise ValueError('is not a JSON list, such as ["search", "book"] or [1, 5]')
     return found
+
+
+def _error(text: str) -> object:
+    """A column of that name may hold a message, an object, or only whether there was an error."""
+    return _FLAGS.get(text.lower(), _payload(text))
 
 
 def _ids(text: str) -> object:

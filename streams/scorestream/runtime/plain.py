@@ -13,7 +13,7 @@ from pydantic_core import CoreSchema, SchemaValidator
 from pydantic_core import core_schema as schema
 
 from scorestream_schemas import fields, limits
-from scorestream_schemas.events import StepDetails
+from scorestream_schemas.events import AnyCrash, ModelCalls, StepDetails, read_crash
 from scorestream_schemas.spelling import field_meant
 
 _SHORT = limits.ID_BYTES // 4  # A character takes four bytes at most.
@@ -21,30 +21,42 @@ _ID = schema.str_schema(min_length=1, max_length=_SHORT)
 _NAME = schema.str_schema(max_length=_SHORT)
 _AMOUNT = schema.float_schema(ge=0, allow_inf_nan=False)
 _JSON = schema.no_info_plain_validator_function(fields.clean_json)
-_DETAIL = {"id": _ID, "name": _NAME, "args": _JSON, "result": _JSON, "error": _JSON, "duration_ms": _AMOUNT}
+_COUNT = schema.int_schema(ge=0, lt=2**31)
+_CRASH = schema.no_info_plain_validator_function(read_crash)
+_TIMES = {"start_ms": _AMOUNT, "duration_ms": _AMOUNT}
+_DETAIL = {"id": _ID, "name": _NAME, "args": _JSON, "result": _JSON, "error": _JSON, **_TIMES}
+_MODEL_CALL = {
+    **dict.fromkeys(("id", "model", "provider"), _ID),
+    **dict.fromkeys(("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens", "count"), _COUNT),
+    "cost_usd": _AMOUNT,
+    "error": _CRASH,
+    **_TIMES,
+}
+
+
+def _objects(checks: dict[str, Any]) -> CoreSchema:
+    """A list of objects, which may have any of these keys and no other."""
+    keys = {name: schema.typed_dict_field(schema.nullable_schema(check)) for name, check in checks.items()}
+    item = schema.typed_dict_schema(keys, total=False, extra_behavior="forbid", config={"strict": True})
+    return schema.list_schema(item, max_length=limits.LIST_ITEMS, fail_fast=True)
+
+
 _CHECKS: dict[object, CoreSchema] = {
     fields.Id: _ID,
     fields.Steps: schema.list_schema(_NAME, max_length=limits.LIST_ITEMS, fail_fast=True),
     fields.Tags: schema.dict_schema(_ID, _NAME, max_length=limits.TAGS),
     fields.Comment: schema.str_schema(max_length=limits.COMMENT_BYTES // 4),
     fields.Flag: schema.bool_schema(),
-    fields.Count: schema.int_schema(ge=0, lt=2**31),
+    fields.Count: _COUNT,
     fields.Number: schema.float_schema(allow_inf_nan=False),
     fields.Amount: _AMOUNT,
     fields.Fraction: schema.float_schema(ge=0, le=1, allow_inf_nan=False),
     fields.WindowSeconds: schema.float_schema(ge=0, le=limits.WINDOW_SECONDS, allow_inf_nan=False),
     fields.Time: schema.no_info_plain_validator_function(fields.read_time),
     fields.AnyJson: _JSON,
-    StepDetails: schema.list_schema(
-        schema.typed_dict_schema(
-            {name: schema.typed_dict_field(schema.nullable_schema(check)) for name, check in _DETAIL.items()},
-            total=False,
-            extra_behavior="forbid",
-            config={"strict": True},
-        ),
-        max_length=limits.LIST_ITEMS,
-        fail_fast=True,
-    ),
+    StepDetails: _objects(_DETAIL),
+    ModelCalls: _objects(_MODEL_CALL),
+    AnyCrash: _CRASH,
 }
 
 
