@@ -75,6 +75,7 @@ SELECT tenant_id, agent, variant, pattern_id, 0, sum(traces), sum(weight), sum(w
        sum(composite_total), sum(weight), sum(composite_total), sum(weight), sum(composite_total), sum(success_weight),
        sum(success_total), sum(weight), sum(composite_total), sum(weight), sum(weight) * 2::numeric ^ 62, sum(success_weight)
 FROM trend_cells GROUP BY 1, 2, 3, 4;
+UPDATE rollup_cells SET composite_traces = traces, correctness_traces = traces, successes = success_total / 2::numeric ^ 64;
 
 INSERT INTO metric_trend_cells
 SELECT 'acme', agent, variant, metric, floor(extract(epoch FROM at) / 3600), count(*), count(*),

@@ -126,7 +126,9 @@ def fill(site, events, copies):
             f"SELECT {', '.join(values)} FROM {table}, generate_series(2, {copies}) copy"
         )
     for table in ("rollup_cells", "trend_cells"):
-        sums = [name for name in columns_of(site, table) if name.endswith(('traces"', 'weight"', 'total"'))]
+        sums = [
+            name for name in columns_of(site, table) if name.endswith(('traces"', 'successes"', 'weight"', 'total"'))
+        ]
         site.sql(f"UPDATE {table} SET {', '.join(f'{name} = {name} * {copies}' for name in sums)}")
     with psycopg.connect(site.database_url, autocommit=True) as connection:
         connection.execute("VACUUM ANALYZE")

@@ -1,9 +1,13 @@
+import random
+from collections import Counter
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scorestream.reports.ab_test import MIN_REWARDS, Sample, compare_samples, half_width, in_words
+from scorestream.reports.ab_test import MIN_REWARDS, Sample, compare_samples, grown_sample, half_width, in_words
+from tests.support.sampled import draw_run, growth_of, score_sums, true_mean
 
 RUNS = 1_000
 
@@ -15,12 +19,12 @@ def sample(rewards):
 
 def first_verdicts(rate_a, rate_b, traces_a_side, seed, share_of_a=0.5):
     """RUNS experiments side by side, looked at after every trace. -1 is a verdict for a, 1 for b and 0 none."""
-    random = np.random.default_rng(seed)
+    draw = np.random.default_rng(seed)
     counts, totals, verdicts = [0, 0], [np.zeros(RUNS), np.zeros(RUNS)], np.zeros(RUNS)
     while max(counts) <= traces_a_side:
         side = int(counts[0] > share_of_a * sum(counts))
         counts[side] += 1
-        totals[side] += np.where(random.random(RUNS) < (rate_a, rate_b)[side], 1, -1)
+        totals[side] += np.where(draw.random(RUNS) < (rate_a, rate_b)[side], 1, -1)
         if min(counts) < MIN_REWARDS:
             continue
         a, b = (Sample(n, total / n, n - total**2 / n) for n, total in zip(counts, totals, strict=True))
@@ -77,3 +81,20 @@ def test_swapping_the_sides_mirrors_the_result_and_more_confidence_widens_it(a, 
     assert (forward.low, forward.high) == pytest.approx((-back.high, -back.low))
     assert back.verdict == {"a": "b", "b": "a", "undecided": "undecided"}[forward.verdict]
     assert surer.low <= forward.low <= forward.difference <= forward.high <= surer.high
+
+
+@pytest.mark.parametrize("judged", [(1, 0.1), (0.1, 0.1), (1, 0.02)])
+def test_the_interval_covers_the_true_difference_where_only_some_runs_are_judged(judged):
+    chance, truth, missed = random.Random(1), true_mean(good=0.7) - true_mean(), 0
+    for _ in range(200):
+        counts, bounds = (Counter(), Counter()), []
+        for _ in range(10):  # Each experiment is looked at ten times.
+            for own, share, good in zip(counts, judged, (0.8, 0.7), strict=True):
+                own.update(draw_run(chance, share, good=good) for _ in range(200))
+            sides = [score_sums(own) for own in counts]
+            if all(map(growth_of, sides)):
+                bounds.append(compare_samples(*(grown_sample(sums, growth_of(sums)) for sums in sides))[1:3])
+        assert bounds[-1][0] is not None
+        missed += any(low is not None and not low <= truth <= high for low, high in bounds)
+    print(f"missed: {missed / 200:.1%}")
+    assert missed <= 10

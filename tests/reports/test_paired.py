@@ -1,3 +1,5 @@
+import random
+from collections import Counter
 from functools import cache
 
 import numpy as np
@@ -6,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scorestream.reports.ab_test import clearly_differ
-from scorestream.reports.paired import compare_pairs, rules_out
+from scorestream.reports.paired import Pairs, compare_pairs, rules_out
+from tests.support.sampled import draw_run, growth_of, score_sums, true_mean
 
 RUNS, TASKS = 1_000, 500
 
@@ -75,3 +78,20 @@ def test_swapping_the_sides_mirrors_the_result_and_more_confidence_widens_it(som
 )
 def test_shares_differ_clearly_only_beyond_chance_and_by_two_points(counts, differ):
     assert clearly_differ(*counts) is differ
+
+
+@pytest.mark.parametrize(("judged", "most_width"), [((1, 0.1), 1.3), ((0.4, 0.4), 1)])
+def test_the_interval_covers_the_true_difference_where_only_some_runs_are_judged(judged, most_width):
+    chance, truth, found = random.Random(1), true_mean(good=0.7) - true_mean(), []
+    for _ in range(40):
+        runs = [
+            [draw_run(chance, share, good=good) for _ in range(1_000)]
+            for share, good in zip(judged, (0.8, 0.7), strict=True)
+        ]
+        sums = {score: score_sums({score: 1}) for score in {*runs[0], *runs[1]}}
+        tasks = [(sums[a], sums[b]) for a, b in zip(*runs, strict=True) if None not in (a, b)]
+        pairs = Pairs.of(tasks, *(growth_of(score_sums(Counter(own))) for own in runs))
+        found.append(pairs.compare(pairs, 0.95))
+    assert sum(not each.low <= truth <= each.high for each in found) <= 2
+    assert np.mean([each.difference for each in found]) == pytest.approx(truth, abs=0.05)
+    assert max(each.high - each.low for each in found) < most_width

@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scorestream.reports.why.causes import find_causes, onset
-from scorestream.reports.why.sums import ALL, Periods, Slice, Sums
+from scorestream.reports.why.sums import ALL, Periods, Slice, Sums, grown_slices
+from tests.support.sampled import draw_run, growth_of, score_sums
 
 RUNS = 100
 USUAL = {
@@ -136,6 +137,55 @@ def test_two_causes_at_once_each_get_their_own_part():
         (SMALL, "step", pytest.approx(2 * -0.3 * 0.3, abs=0.02)),
         (REFUND, "mix", pytest.approx(2 * -0.35 * (4 / 12 - 2 / 10), abs=0.02)),
     ]
+
+
+def sampled_runs(before, after, size, count=40):
+    """The causes where `before` and `after` give each trace the arguments of `draw_run`."""
+    for seed in range(count):
+        chance = random.Random(seed)
+        periods = [
+            [(trace, draw_run(chance, *world(trace))) for trace, _ in period(chance, size)] for world in (before, after)
+        ]
+
+        def tallied(within, periods=periods):
+            found = defaultdict(lambda: (Counter(), Counter()))
+            for at, traces in enumerate(periods):
+                for trace, score in traces:
+                    if within == ALL or trace[within.field] == within.value:
+                        for pair in (ALL, *trace.items()):
+                            found[pair][at][score] += 1
+            return {Slice(*pair): tuple(map(score_sums, both)) for pair, both in found.items()}
+
+        def split(within, every=tallied(ALL)):  # noqa: B008
+            slices = every if within == ALL else tallied(within)
+            growths = {sums: growth_of(sums) for both in (every[ALL], *slices.values()) for sums in both}
+            return grown_slices(slices, every[ALL], growths)
+
+        yield find_causes(split)
+
+
+def is_small(trace):
+    return trace["model"] == "small-2"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (lambda trace: [0.1], lambda trace: [0.1]),
+        (lambda trace: [0.03], lambda trace: [0.03]),
+        (lambda trace: [1], lambda trace: [0.1]),
+        (lambda trace: [1], lambda trace: [0.1 if is_small(trace) else 1]),
+    ],
+    ids=["a tenth", "too few to carry the rest", "fewer everywhere", "fewer in one slice"],
+)
+def test_how_many_runs_are_judged_is_a_cause_in_at_most_2_of_40_runs(before, after):
+    assert sum(map(bool, sampled_runs(before, after, 1_200))) <= 2
+
+
+@pytest.mark.parametrize("worse", [(0.2, 0.5), (0.2, 0.1, 0.25)], ids=["crashes", "judged"])
+def test_a_slice_that_got_worse_is_named_first_in_38_of_40_runs_where_a_fifth_is_judged(worse):
+    found = sampled_runs(lambda trace: [0.2], lambda trace: worse if is_small(trace) else [0.2], 2_000)
+    assert named_first(found, SMALL, "step") >= 38
 
 
 TRACES = st.lists(

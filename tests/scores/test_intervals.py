@@ -10,7 +10,7 @@ from scorestream.postgres.database import database
 from scorestream.postgres.schema import MIGRATIONS
 from scorestream.reports.leaderboards import leaderboard
 from scorestream.scores.figures import TraceRow
-from scorestream.scores.rollups import RollupDelta
+from scorestream.scores.rollups import ROLLUP_SUMS, SUMS, RollupDelta
 from scorestream.scores.store.rollups import add_to_rollups
 from scorestream.scores.store.rules import stored_rules
 from scorestream_client.rules import write_duration
@@ -18,6 +18,7 @@ from tests.compatibility.releases import RELEASES, settings_of
 from tests.support.backups import restore
 
 RUNS = 1_000
+SAMPLED_RUNS = 300
 HALF_LIFE = timedelta(days=7)
 NOW = datetime(1970, 1, 1, tzinfo=UTC) + HALF_LIFE * (32 * 91 + 1)
 """Two half-lives into an era, so that older traces fall in the era before."""
@@ -37,11 +38,14 @@ def connection(make_module_site):
 
 
 def rolled_up(connection, tenant, traces):
-    """The leaderboard of traces, each given as its agent, age in half-lives and composite."""
+    """The leaderboard of traces, each given as its agent, age in half-lives and composite, and perhaps its status."""
     delta = RollupDelta(HALF_LIFE)
     blank = BLANK._replace(tenant_id=tenant, variant="v")
-    for agent, age, composite in traces:
-        delta.add(blank._replace(agent=agent, timestamp=NOW - age * HALF_LIFE, composite=composite))
+    for agent, age, composite, *status in traces:
+        row = blank._replace(agent=agent, timestamp=NOW - age * HALF_LIFE, composite=composite)
+        if status:
+            row = row._replace(status=status[0], composite_judged=status == ["unknown"] and composite is not None)
+        delta.add(row)
     changes = delta.changes()._replace(trends={})
     delta.changes = lambda: changes  # Trends take the most time to store, and have no interval.
     add_to_rollups(connection, delta)
@@ -58,6 +62,30 @@ def test_the_interval_covers_the_true_mean(connection, world, count, half_lives)
     print(f"{world}, {count} traces: {covered:.1%}")
     assert covered >= 0.95
     assert all(-1 <= row["low"] <= row["composite"] <= row["high"] <= 1 for row in rows)
+
+
+@pytest.mark.parametrize(("count", "judged", "half_lives"), [(100, 0.1, 0), (200, 0.2, 4), (300, 0.02, 0)])
+def test_the_interval_covers_the_true_mean_where_only_some_runs_are_judged(connection, count, judged, half_lives):
+    def run():
+        if draw.random() < 0.1:
+            return -1, "failure"
+        return (1 if draw.random() < 0.8 else -1) if draw.random() < judged else None, "unknown"
+
+    draw, truth = random.Random(1), -0.1 + 0.9 * 0.6
+    traces = ((str(at), draw.uniform(0, half_lives), *run()) for at in range(SAMPLED_RUNS) for _ in range(count))
+    rows = [row for row in rolled_up(connection, f"judged {judged}", traces).values() if row["composite"] is not None]
+    covered = sum(row["low"] <= truth <= row["high"] for row in rows) / len(rows)
+    print(f"{judged:.0%} of {count} traces judged: {covered:.1%} of {len(rows)}")
+    assert covered >= 0.95 and len(rows) > 0.95 * SAMPLED_RUNS
+    assert all(-1 <= row["low"] <= row["composite"] <= row["high"] <= 1 for row in rows)
+
+
+def test_stand_ins_carry_unscored_traces_of_other_eras_up_to_their_limit(connection):
+    traces = [(agent, age, -1, "failure") for agent, age in (("near", 3), ("far", 900))]
+    traces += [(agent, age, 1, "unknown") for agent, age in (("near", 3), ("far", 900))]
+    traces += [("near", 0, None, "unknown"), ("far", 0, None, "unknown")]
+    found = {agent: row["composite"] for agent, row in rolled_up(connection, "eras", traces).items()}
+    assert found == pytest.approx({"near": (9 - 1) / (9 + 1), "far": (20 - 1) / (20 + 1)})
 
 
 def test_the_width_follows_the_number_the_spread_and_the_age_of_the_traces(connection):
@@ -84,7 +112,7 @@ def test_a_migrated_database_has_the_very_sums_that_a_rescore_gives(make_site):
 
 
 @pytest.mark.parametrize("half_life", [None, timedelta(hours=1), timedelta(days=7, microseconds=1)])
-def test_the_migration_weighs_any_trace_as_the_sink_does(make_site, half_life):
+def test_the_migrations_weigh_any_trace_as_the_sink_does(make_site, half_life):
     site, draw, delta = make_site(partitions=1), random.Random(2), RollupDelta(half_life)
     blank = BLANK._replace(tenant_id="t", feedback_count=1, evidence=1, revision=1, correctness_evidence=1)
     rows = [
@@ -94,18 +122,29 @@ def test_the_migration_weighs_any_trace_as_the_sink_does(make_site, half_life):
             composite=draw.choice((None, 1e-300, -1, draw.uniform(-1, 1))),
             agent=draw.choice((None, "a")),
             pattern_id=draw.choice((None, "p")),
+            correctness=draw.choice((None, 1e-300, draw.uniform(-1, 1))),
+            status=draw.choice(("unknown", "unknown", "success", "partial", "failure")),
         )
         for number in range(2_000)
     ]
+    for at, row in enumerate(rows):
+        if row.status == "unknown" and row.correctness is not None and at % 2:
+            rating = b'[["0", 1, null, "id", "USER_RATING"]]'
+            rows[at] = row._replace(kept=rating, correctness_judged=True, composite_judged=row.composite and True)
     for row in rows:
         delta.add(row)
     with database(site.settings) as connection:
         connection.copy_in("traces", TraceRow._fields, rows)
         add_to_rollups(connection, delta)
-    cells = "SELECT * FROM rollup_cells ORDER BY 1, 2, 3, 4, 5"
-    expected = site.sql(cells)
+    tables = [f"SELECT * FROM {table} ORDER BY 1, 2, 3, 4, 5" for table in ("rollup_cells", "trend_cells")]
+    expected = list(map(site.sql, tables))
     site.sql("UPDATE config_versions SET half_life_seconds = %s", half_life and half_life.total_seconds())
+    site.sql("UPDATE traces SET composite_judged = NULL, correctness_judged = NULL")
+    for table, names in (("trend_cells", SUMS), ("rollup_cells", ROLLUP_SUMS)):
+        added = [name for name in names if re.search("error|partial|judged|unscored|successes|^co.*traces", name)]
+        site.sql(f"UPDATE {table} SET {', '.join(f'{name} = 0' for name in added)}")
+    site.sql(next(MIGRATIONS.glob("*_stand_in_sums.sql")).read_text())
     site.sql("ALTER TABLE rollup_cells DROP composite_square_weight CASCADE, DROP composite_square_total CASCADE")
-    site.sql("DROP FUNCTION add_squares, interval_of_cells CASCADE")
+    site.sql("DROP FUNCTION interval_of_cells CASCADE")
     site.sql(next(MIGRATIONS.glob("*_intervals.sql")).read_text())
-    assert site.sql(cells) == expected
+    assert list(map(site.sql, tables)) == expected

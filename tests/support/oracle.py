@@ -32,7 +32,7 @@ _BY_STATUS = {
     "cancelled": ("USER_ABANDON", -0.5),
 }
 DIMENSIONS = ("correctness", "completeness", "efficiency")
-ROLLED_UP = ("composite", *DIMENSIONS, "success_rate", "satisfaction")
+ROLLED_UP = ("completeness", "efficiency", "success_rate", "error_rate", "satisfaction")
 
 
 @dataclass(frozen=True)
@@ -83,6 +83,12 @@ def _common_length(a, b):
         for j, y in enumerate(b):
             table[i + 1][j + 1] = table[i][j] + 1 if x == y else max(table[i][j + 1], table[i + 1][j])
     return table[-1][-1]
+
+
+def _tell_too_little(rows, name):
+    unscored = sum(row["status"] == "unknown" and row[name] is None for row in rows)
+    scored = sum(row[name] is not None for row in rows)
+    return unscored > scored and not any(row["status"] in ("success", "partial") for row in rows)
 
 
 class Oracle:
@@ -178,7 +184,7 @@ class Oracle:
         if steps is not None:
             own.append(Record("PATTERN_MATCH", at, 0.5 * _common_length(steps, pattern) / len(pattern)))
         if count is not None:
-            own.append(Record("EFFICIENCY", at, min(1, len(pattern) / max(1, count))))
+            own.append(Record("EFFICIENCY", at, len(pattern) / max(len(pattern), count)))
         if outcome.get("retry_of", trace[1]) != trace[1]:
             self.records[trace[0], outcome["retry_of"]].append(Record("USER_RETRY", at, -0.3))
             retried = trace[0], outcome["retry_of"]
@@ -295,6 +301,8 @@ class Oracle:
             ratings = (r for r in records if r.source == "USER_RATING" and self._dimension(r) != "none")
             succeeded = None if row["status"] in (None, "unknown") else float(row["status"] == "success")
             member = row | {"satisfaction": self._mean_score(ratings), "success_rate": succeeded}
+            member["error_rate"] = row["status"] and float(row["status"] == "failure")
+            member["judged"] = self._judged(row, records) if row["status"] == "unknown" else ()
             scopes[trace[0], "tenant", None, None, None].append(member)
             if row["status"]:
                 scopes[trace[0], "agent", row["agent"], None, None].append(member)
@@ -306,9 +314,33 @@ class Oracle:
                 "traces": len(rows),
                 "evidence": sum(self._decay(now - row["timestamp"]) for row in rows),
                 **{name: self._mean((row[name], 1, row["timestamp"]) for row in rows) for name in ROLLED_UP},
+                **{name: self._mean_with_stand_ins(rows, name) for name in ("composite", "correctness")},
+                **({"success_rate": None} if _tell_too_little(rows, "success_rate") else {}),
+                "scored_traces": sum(row["composite"] is not None for row in rows),
+                "successes": sum(row["status"] == "success" for row in rows),
             }
             for scope, rows in scopes.items()
         }
+
+    def _judged(self, row, records):
+        """The figures that a judge or a rating gave the trace."""
+        verdicts = [r for r in records if r.source in ("EVALUATOR", "USER_RATING") and r.confidence]
+        names = {"composite", "correctness"} if "correctness" in map(self._dimension, verdicts) else set()
+        gate = self.rules.rubrics.get(row["task_type"], self.rules.rubrics.get("*", {})).get("gate")
+        if gate:
+            names.discard("composite")
+            if row["grades"][gate] is not None and gate not in ("OUTCOME", "PATH", "BUDGET", "COMPLAINTS"):
+                names.add("composite")
+        return names
+
+    def _mean_with_stand_ins(self, rows, name):
+        judged = [row["timestamp"] for row in rows if name in row["judged"]]
+        unscored = [row["timestamp"] for row in rows if row["status"] == "unknown" and row[name] is None]
+        if not judged:
+            return None if _tell_too_little(rows, name) else self._mean((r[name], 1, r["timestamp"]) for r in rows)
+        own, shared = (sum(self._decay(max(judged + unscored) - at) for at in times) for times in (judged, unscored))
+        growth = 20 if shared > 19 * own else (own + shared) / own
+        return self._mean((row[name], growth if name in row["judged"] else 1, row["timestamp"]) for row in rows)
 
     def metrics(self):
         """By tenant, agent, variant and metric."""

@@ -14,8 +14,10 @@ from scorestream.reports.matching import Filters, Matching
 from scorestream.reports.why.figures import BUILT_IN, Figure, find_figure
 from scorestream.reports.why.periods import Bounds
 from scorestream.reports.why.report import first_cause
-from scorestream.reports.why.sums import Sums
+from scorestream.reports.why.sums import Sums, of_scored, with_unscored
 from scorestream.runtime.health import Health
+from scorestream.scores.stand_ins import ScoreSums
+from scorestream.scores.store.stand_ins import SCORE_SUMS, growths
 from scorestream_client.alert_settings import DROP_BASELINE, Alert
 from scorestream_client.errors import Unavailable
 from scorestream_client.rules import write_duration
@@ -139,8 +141,14 @@ def _sums(
     matching = Matching(connection, None, Filters(agent=alert.agent, since=since, until=until))
     values = {"TENANTS": tenants, "ALERT": name, "ENOUGH": alert.min_traces, "OTHERS": TOO_FEW_LISTED}
     bound = {key: matching.bind(value) for key, value in values.items()}
-    rows = matching.tuples(_SQL["sums"], SCORE=figure.score(matching), **bound)
-    return {(tenant_id, agent): Sums(*sums) for tenant_id, agent, *sums in rows}
+    rows = matching.tuples(
+        _SQL["sums"], SCORED=figure.columns(matching), COUNTS=figure.counts, SCORE_SUMS=SCORE_SUMS, **bound
+    )
+    found = {(tenant_id, agent): ScoreSums(*sums) for tenant_id, agent, *sums in rows}
+    grown = growths(connection, found.values())
+    return {
+        watched: (with_unscored if sums.judged else of_scored)(sums, grown[sums]) for watched, sums in found.items()
+    }
 
 
 def _cause(

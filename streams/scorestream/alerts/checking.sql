@@ -33,15 +33,15 @@ SELECT tenant_id FROM tenants WHERE tenant_id IS NOT NULL
 -- name: sums
 -- The agents with enough traces to be judged, those that fire, and the busiest of the rest.
 WITH sums AS (
-    SELECT tenant_id, agent, count(*) AS n, sum(score) AS total, sum(score * score) AS squares
-    FROM (SELECT t.tenant_id, t.agent, $SCORE AS score FROM scorestream.traces t
+    SELECT tenant_id, agent, $SCORE_SUMS
+    FROM (SELECT t.tenant_id, t.agent, $SCORED FROM scorestream.traces t
           WHERE $WHERE AND t.tenant_id = ANY($TENANTS::text[]) AND t.status IS NOT NULL OFFSET 0) t
-    WHERE score IS NOT NULL GROUP BY tenant_id, agent
+    WHERE $COUNTS GROUP BY tenant_id, agent HAVING count(score) > 0
 )
-SELECT * FROM sums WHERE n >= $ENOUGH OR (tenant_id, agent) IN (
+SELECT * FROM sums WHERE scored >= $ENOUGH OR (tenant_id, agent) IN (
     SELECT tenant_id, agent FROM scorestream.alert_states WHERE alert = $ALERT AND state = 'firing')
 UNION
-(SELECT * FROM sums WHERE n < $ENOUGH ORDER BY n DESC, tenant_id, agent LIMIT $OTHERS)
+(SELECT * FROM sums WHERE scored < $ENOUGH ORDER BY scored DESC, tenant_id, agent LIMIT $OTHERS)
 
 -- name: states
 SELECT tenant_id, agent, state, since, judged_at, breached_at FROM scorestream.alert_states WHERE alert = %s

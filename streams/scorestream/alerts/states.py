@@ -47,10 +47,10 @@ def read(alert: Alert, scale: MetricScale, window: Sums, week: Sums) -> Reading:
         room = value - alert.below
     elif alert.above is not None:
         room = alert.above - value
-    elif alert.drop is not None and week.mean is not None and week.n >= alert.min_traces:
+    elif alert.drop is not None and week.mean is not None and week.traces >= alert.min_traces:
         baseline, room = scale.value(week.mean), alert.drop - (week.mean - window.mean) * stretch
     margin = max(_SURE_ERRORS * window.standard_error * stretch, _SURE_PART * (scale.high - scale.low))
-    return Reading(value, window.n, baseline, room if window.n >= alert.min_traces else None, margin)
+    return Reading(value, window.traces, baseline, room if window.traces >= alert.min_traces else None, margin)
 
 
 def advance(old: State | None, reading: Reading, window: timedelta, now: datetime) -> State:

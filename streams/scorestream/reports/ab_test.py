@@ -7,6 +7,8 @@ put around the difference of two means.
 from math import log, sqrt
 from typing import Literal, NamedTuple
 
+from scorestream.scores.stand_ins import ScoreSums
+
 MIN_REWARDS = 30
 """Each side needs this many rewards for a verdict, since the sequence is only valid in the limit."""
 TIGHTEST_AT = 500
@@ -20,10 +22,18 @@ Verdict = Literal["a", "b", "undecided"]
 class Sample(NamedTuple):
     """One variant's rewards, each from -1 to 1."""
 
-    n: int = 0
+    n: float = 0
+    """The number of rewards, or their effective number where some weigh more than others."""
     mean: float = 0.0
     squares: float = 0.0
     """The sum of squared distances from the mean."""
+    lean: float = 0.0
+    """How far the mean would move if the stand-ins were enough to carry all the unscored traces."""
+
+
+def grown_sample(sums: ScoreSums, growth: float) -> Sample:
+    mean, n = sums.mean(growth), sums.effective_traces(growth)
+    return Sample(n, mean, n * max(0.0, sums.mean_square(growth) - mean**2), sums.mean(sums.unlimited_growth) - mean)
 
 
 class Comparison(NamedTuple):
@@ -64,7 +74,12 @@ def compare_samples(a: Sample, b: Sample, confidence: float = 0.95) -> Compariso
     if min(a.n, b.n) < MIN_REWARDS:
         return Comparison(difference, None, None, "undecided")
     width = half_width(a, b, confidence)
-    low, high = max(-2.0, difference - width), min(2.0, difference + width)
+    return leaning(difference, difference - width, difference + width, b.lean - a.lean)
+
+
+def leaning(difference: float, low: float, high: float, lean: float) -> Comparison:
+    """The comparison whose interval also holds wherever it would be if the difference moved by `lean`."""
+    low, high = max(-2.0, low + min(0.0, lean)), min(2.0, high + max(0.0, lean))
     return Comparison(difference, low, high, verdict_of(low, high))
 
 
@@ -85,7 +100,7 @@ def in_words(name_a: str, a: Sample, name_b: str, b: Sample, confidence: float, 
     if words is None:
         return (
             f"Undecided: too few {scores}. Each side needs {MIN_REWARDS}; "
-            f"{name_a} has {a.n:,} and {name_b} has {b.n:,}."
+            f"{name_a} has {int(a.n):,} and {name_b} has {int(b.n):,}."
         )
     if flat := [name for name, sample in ((name_a, a), (name_b, b)) if sample.squares < 1e-18 * sample.n]:
         words += (

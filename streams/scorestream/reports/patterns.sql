@@ -1,10 +1,12 @@
 -- name: ranked
 -- `effective_traces` is Kish's sample size of the decayed mean, from hourly counts: (sum of weights)^2 / sum of squares.
+-- Stand-ins weigh more than other traces, which makes that number smaller again, by `evenness`.
 -- `lower_bound` is Wilson's bound (z = 1.96) on that many traces, which takes the widest spread that the mean allows.
 -- The patterns are put in order by rough figures first, so that the rest is worked out only until the limit is reached.
-WITH sizes AS (
-    SELECT tenant_id, pattern_id,
-           CASE WHEN min(hour) = max(hour) THEN sum(composite_weight::float8) ELSE (
+WITH counts AS (
+    SELECT tenant_id, pattern_id, sum(composite_weight) AS scored, sum(composite_judged_weight) AS judged,
+           sum(composite_unscored_weight) AS unscored, sum(success_total) + sum(partial_weight) AS succeeded,
+           CASE WHEN min(hour) = max(hour) OR sum(composite_weight) = 0 THEN sum(composite_weight::float8) ELSE (
                SELECT sum(traces * weight) ^ 2 / sum(traces * weight ^ 2)
                FROM (SELECT composite_weight::float8 AS traces,
                             scorestream.halved(1, least(100, coalesce((max(hour) OVER () - hour) * 3600::float8
@@ -12,8 +14,15 @@ WITH sizes AS (
                      FROM scorestream.trend_cells
                      WHERE tenant_id = c.tenant_id AND pattern_id = c.pattern_id AND composite_weight > 0) hours)
            END AS n
-    FROM scorestream.trend_cells c WHERE pattern_id > '' AND composite_weight > 0 AND $OF_TENANT
+    FROM scorestream.trend_cells c WHERE pattern_id > '' AND traces > 0 AND $OF_TENANT
     GROUP BY 1, 2
+), sizes AS (
+    SELECT tenant_id, pattern_id, n * evenness::float8 AS n
+    FROM counts,
+         LATERAL (SELECT scorestream.growth(judged, unscored, scored, unscored, succeeded) AS growth) grown,
+         LATERAL (SELECT CASE WHEN growth = 1 THEN 1 ELSE (scored + (growth - 1) * judged) ^ 2
+                                  / (scored + (growth * growth - 1) * judged) / scored END AS evenness) kish
+    WHERE scored > 0
 ), listed AS (
     SELECT tenant_id, pattern_id, coalesce(traces, 0) AS counted, n,
            2 * (p + z * z / (2 * n) - z * sqrt(greatest(0, p * (1 - p)) / n + z * z / (4 * n * n))) / (1 + z * z / n) - 1

@@ -1,11 +1,11 @@
 -- name: composites
--- Each roll-up's composite. Within one era it is worked out in floats, since `rollup_scores` takes many times as long.
+-- Each roll-up's composite. Within one era, and with no trace unscored, it is worked out in floats, since `rollup_scores`
+-- takes many times as long.
 SELECT $NAMES, sum(traces::float8) AS traces,
-       CASE WHEN min(era) = max(era)
+       CASE WHEN sum(composite_traces) = 0 THEN NULL
+            WHEN min(era) = max(era) AND sum(composite_unscored_traces) = 0
             THEN sum(composite_total::float8) / nullif(sum(composite_weight::float8), 0) / 2::float8 ^ 64
-            ELSE (SELECT scorestream.decayed_mean(era, weight, total ORDER BY era DESC)
-                  FROM (SELECT era, sum(composite_weight) AS weight, sum(composite_total) AS total
-                        FROM scorestream.rollup_cells WHERE $CELLS AND $SAME GROUP BY era) eras)
+            ELSE (SELECT composite FROM scorestream.rollup_scores WHERE scope = '$SCOPE' AND $SAME)
        END AS composite
 FROM scorestream.rollup_cells c WHERE $CELLS AND $OF_TENANT
 GROUP BY $NAMES

@@ -15,13 +15,14 @@ from scorestream.scores.rubric import Facts, Graded, apply_rubric
 from scorestream.scores.tally import Tally
 from scorestream.scores.weights import ERA_BITS, ONE, EraSums, mean, means, weigh
 from scorestream_client.json_bytes import encode
-from scorestream_client.rules import Rules
+from scorestream_client.rules import BUILT_IN_TERMS, Rules
 from scorestream_schemas import Dimension
 from scorestream_schemas.enums import SOURCES
 
 _RANGES = {
     source: (int(rule.low * ONE), int(rule.high * ONE) - int(rule.low * ONE)) for source, rule in SOURCES.items()
 }
+_JUDGES = ("EVALUATOR", "USER_RATING")
 _NO_OUTCOME = (None,) * 7
 _COPIED_FROM = Summary._fields.index("duration_ms")
 _NONE_COPIED = (None,) * (len(Summary._fields) - _COPIED_FROM)
@@ -75,6 +76,9 @@ class TraceRow(NamedTuple):
     tags: dict[str, str] | None = None
     config_version: int | None = None
     """Of the rules that scored it. It is noted only while a `rescore` is unfinished."""
+    composite_judged: bool | None = None
+    correctness_judged: bool | None = None
+    """Each is True where the trace is a stand-in for that figure, as stand_ins.py explains, and otherwise None."""
 
 
 PUBLIC_FIELDS = TraceRow._fields[: TraceRow._fields.index("revision") + 1]
@@ -126,6 +130,18 @@ def grade_trace(outcome: Summary | None, tally: Tally | None, rules: Rules, fact
     return apply_rubric(rubric, outcome, (tally.undecayed if tally else None) or {}, facts)
 
 
+def _judged(tally: Tally | None, graded: Graded | None, rules: Rules) -> tuple[bool | None, bool | None]:
+    """Whether a judge or a rating gave the trace its composite, and its correctness. Under a gate, only that can."""
+    composite = correctness = tally is not None and any(
+        weight and source in _JUDGES and dimension_of(source, metric or None, rules) is Dimension.CORRECTNESS
+        for (source, metric, _), (_, weight, _) in tally.cells.items()
+    )
+    for term in graded.terms if graded else ():
+        if term.role == "gate":
+            composite = term.grade is not None and (term.term in _JUDGES or term.term not in BUILT_IN_TERMS)
+    return composite or None, correctness or None
+
+
 def score_trace(
     trace: Trace,
     outcome: Summary | None,
@@ -156,7 +172,7 @@ def score_trace(
         for era in sorted(eras):  # Floats add up the same only in the same order.
             evidence += ldexp(eras[era][_SCORED] / unit, (era - unit_era) * ERA_BITS)
             correctness_evidence += ldexp(eras[era][_CORRECT] / unit, (era - unit_era) * ERA_BITS)
-    if facts is not None and (graded := grade_trace(outcome, tally, rules, facts)):
+    if graded := None if facts is None else grade_trace(outcome, tally, rules, facts):
         composite, grades = graded.composite, encode(graded.grades)
     else:
         composite, grades = composite_of(correctness, completeness, efficiency, scoring.weights), None
@@ -181,5 +197,5 @@ def score_trace(
             dump_kept(kept) if kept else None,
         )
         + (outcome[_COPIED_FROM:] if outcome else _NONE_COPIED)
-        + (None,)
+        + ((None, *_judged(tally, graded, rules)) if outcome and outcome.status == "unknown" else (None, None, None))
     )

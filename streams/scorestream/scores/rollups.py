@@ -1,33 +1,61 @@
 """What a set of changed traces does to the roll-ups and trends. Sums are whole numbers, as weights.py explains."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
 from datetime import timedelta
-from itertools import chain
+from operator import itemgetter
 from typing import NamedTuple
 
 import orjson
 
 from scorestream.scores.figures import TraceRow
-from scorestream.scores.weights import ONE, EraSums, mean, weigh
+from scorestream.scores.weights import ONE, weigh
 from scorestream_schemas.fields import EPOCH
 
 _HOUR = timedelta(hours=1)
 _PARTS_HELD = 256
 _ROOT_OF_ONE = 2.0**32
-_SUCCESS_TRACES = 21
-"""Where a trace's list has the trend's weight of `success_rate`, which is also the roll-up's count."""
-_SUCCESS = {"success": 1.0, "partial": 0.0, "failure": 0.0, "cancelled": 0.0, "unknown": None, None: None}
+
+_MEANS = ("composite", "correctness", "completeness", "efficiency", "satisfaction", "success", "error")
+SUMS = (
+    "weight",
+    *(f"{mean}_{part}" for mean in _MEANS for part in ("weight", "total")),
+    *("composite_square_total", "partial_weight"),
+    *(
+        "composite_judged_weight",
+        "composite_judged_total",
+        "composite_judged_square_total",
+        "composite_unscored_weight",
+    ),
+    *("correctness_judged_weight", "correctness_judged_total", "correctness_unscored_weight"),
+)
+"""The columns that follow `traces` in a roll-up's cell and in a trend's, where every weight is 1.
+
+A `judged` sum is the stand-ins' part of the figure's sum. The `unscored` are the `unknown` traces that lack the figure.
+"""
+SQUARED = {"composite_square_weight": "composite_weight", "composite_judged_square_weight": "composite_judged_weight"}
+"""A roll-up's sums of squared weights, each with the sum whose traces it is over."""
+COUNTS = {
+    "success_traces": "success_weight",
+    **{
+        f"{of}_traces": f"{of}_weight"
+        for of in ("composite", "composite_unscored", "correctness", "correctness_unscored")
+    },
+}
+"""A roll-up's plain counts, each with the trend's sum that equals it."""
+ROLLUP_SUMS = (*SUMS, *SQUARED, *COUNTS, "successes")
+_counts_of_trend = itemgetter(*(1 + SUMS.index(name) for name in COUNTS.values()))
 
 Group = tuple[str, str, str, str, int]
 """(tenant_id, agent, variant, pattern_id or metric, era or hour), with "" for a name that is absent."""
+_Verdict = tuple[str | None, bool | None, bool | None]
+"""A trace's status, `composite_judged` and `correctness_judged`, which decide the sums that it counts in."""
 
 
 class Changes(NamedTuple):
     rollups: dict[Group, list[int]]
-    """The columns of `rollup_cells`, from `traces` on. A group has a variant or a pattern, never both."""
+    """The columns `traces` and ROLLUP_SUMS. A group has a variant or a pattern, never both."""
     trends: dict[Group, list[int]]
-    """The same columns by hour, with every weight 1, and without `composite_square_weight` and `success_traces`."""
+    """The columns `traces` and SUMS."""
     metrics: dict[Group, list[int]]
     """The columns `traces`, `weight` and `total`."""
     metric_trends: dict[Group, list[int]]
@@ -42,8 +70,8 @@ def weigh_hour(hour: int, half_life: timedelta | None) -> tuple[int, int]:
 class RollupDelta:
     def __init__(self, half_life: timedelta | None) -> None:
         self._half_life = half_life
-        # Each group, era and hour has a list for each trace, in which roll-up and trend columns alternate.
-        self._parts: defaultdict[tuple[str, str, str, str, int, int], list[list[int]]] = defaultdict(list)
+        # Each group, era, hour and verdict has a list for each trace, in which roll-up and trend sums alternate.
+        self._parts = defaultdict[tuple[str, str, str, str, int, int, _Verdict], list[list[int]]](list)
         # Each metric's list has the traces, the roll-up's weight and total, and the trend's weight and total.
         self._metrics: defaultdict[tuple[str, str, str, str, int, int], list[int]] = defaultdict(lambda: [0] * 5)
 
@@ -56,8 +84,7 @@ class RollupDelta:
         era, weight = weigh_hour(hour, self._half_life) if by_hour else weigh(time, 1.0, self._half_life)
         weight *= sign
         part = [sign, sign, weight, sign]
-        success = _SUCCESS[row.status]
-        for figure in (row.composite, row.correctness, row.completeness, row.efficiency, success, row.satisfaction):
+        for figure in (row.composite, row.correctness, row.completeness, row.efficiency, row.satisfaction):
             if figure is None:
                 part += (0, 0, 0, 0)
             else:
@@ -70,12 +97,13 @@ class RollupDelta:
             square = int(row.composite * _ROOT_OF_ONE) ** 2
             part += (weight * weight * sign, 0, weight * square, square * sign)
         tenant, agent, variant = row.tenant_id, row.agent or "", row.variant or ""
-        parts = self._parts[tenant, agent, variant, "", era, hour]
+        verdict = row.status, row.composite_judged, row.correctness_judged
+        parts = self._parts[tenant, agent, variant, "", era, hour, verdict]
         parts.append(part)
         if len(parts) > _PARTS_HELD:
             parts[:] = [_summed(parts)]
         if row.pattern_id:
-            self._parts[tenant, "", "", row.pattern_id, era, hour].append(part)
+            self._parts[tenant, "", "", row.pattern_id, era, hour, verdict].append(part)
         if row.metrics:
             for metric, score in orjson.loads(row.metrics).items():
                 sums = self._metrics[tenant, agent, variant, metric, era, hour]
@@ -90,10 +118,13 @@ class RollupDelta:
     def changes(self) -> Changes:
         tables: list[defaultdict[Group, list[list[int]]]] = [defaultdict(list) for _ in Changes._fields]
         rollups, trends, metrics, metric_trends = tables
-        for (tenant, agent, variant, pattern, era, hour), parts in self._parts.items():
+        for (tenant, agent, variant, pattern, era, hour, verdict), parts in self._parts.items():
             sums = _summed(parts)
-            rollups[tenant, agent, variant, pattern, era].append([*sums[0::2], sums[_SUCCESS_TRACES]])
-            trends[tenant, agent, variant, pattern, hour].append([*sums[1:-4:2], sums[-1]])
+            trend, (status, is_judged, _), squared = _cell(sums[1::2], verdict), verdict, sums[-4]
+            counts = (*_counts_of_trend(trend), sums[0] if status == "success" else 0)
+            rollup = [*_cell(sums[0::2], verdict), squared, squared if is_judged else 0, *counts]
+            rollups[tenant, agent, variant, pattern, era].append(rollup)
+            trends[tenant, agent, variant, pattern, hour].append(trend)
         for (tenant, agent, variant, metric, era, hour), sums in self._metrics.items():
             metrics[tenant, agent, variant, metric, era].append(sums[:3])
             metric_trends[tenant, agent, variant, metric, hour].append([sums[0], *sums[3:]])
@@ -101,17 +132,25 @@ class RollupDelta:
             {group: sums for group, parts in table.items() if any(sums := _summed(parts))} for table in tables
         )
 
-    def agent_composites(self, cells: Mapping[Group, Sequence[int]]) -> dict[tuple[str, str], float | None]:
-        """The mean composite of each (tenant_id, agent), were these changes made to the cells of the roll-ups."""
-        sums: defaultdict[tuple[str, str, int], list[list[int]]] = defaultdict(list)
-        for (tenant, agent, _, pattern, era), cell in chain(cells.items(), self.changes().rollups.items()):
-            if not pattern:
-                sums[tenant, agent, era].append(list(cell[2:4]))
-        terms: defaultdict[tuple[str, str], list[EraSums]] = defaultdict(list)
-        for (tenant, agent, era), parts in sums.items():
-            weight, total = _summed(parts)
-            terms[tenant, agent] += [(era, weight, total)] if weight else []
-        return {key: mean(found) for key, found in terms.items()}
+
+def _cell(sums: list[int], verdict: _Verdict) -> list[int]:
+    """`traces` and SUMS, from the roll-up's or the trend's half of a list whose traces have one verdict."""
+    status, composite_judged, correctness_judged = verdict
+    _, weight, composite_weight, composite_total, correctness_weight, correctness_total, *_, square_total = sums
+    is_unknown = status == "unknown"
+    return [
+        *sums[:-2],
+        0 if status is None or is_unknown else weight,
+        weight << 64 if status == "success" else 0,
+        0 if status is None else weight,
+        weight << 64 if status == "failure" else 0,
+        square_total,
+        weight if status == "partial" else 0,
+        *((composite_weight, composite_total, square_total) if composite_judged else (0, 0, 0)),
+        weight - composite_weight if is_unknown else 0,
+        *((correctness_weight, correctness_total) if correctness_judged else (0, 0)),
+        weight - correctness_weight if is_unknown else 0,
+    ]
 
 
 def _summed(parts: list[list[int]]) -> list[int]:

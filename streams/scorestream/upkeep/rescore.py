@@ -27,6 +27,7 @@ from scorestream.scores.rollups import RollupDelta
 from scorestream.scores.rule_changes import RuleChange, rule_changes
 from scorestream.scores.store import transactions
 from scorestream.scores.store.reweighing import Reweighing
+from scorestream.scores.store.rollups import agent_composites, stored_rollups
 from scorestream.scores.store.rubrics import rubric_facts
 from scorestream.scores.store.rules import changed_readings, earlier_rules, store_rules
 from scorestream.scores.store.traces import kept_records, summaries
@@ -164,7 +165,7 @@ def preview(connection: Connection, wanted: Wanted, report: OnProgress) -> Resco
         if is_reweighed := rules.scoring.half_life != stored.rules.scoring.half_life:
             cells = Reweighing(connection, rules.scoring.half_life).rollups
         else:
-            cells = {row[:5]: list(map(int, row[5:])) for row in connection.tuples(_SQL["cells"])}
+            cells = stored_rollups(connection)
         for page in _pages(connection, done, report):
             outcomes = summaries(connection, text_columns(page, 2))
             for trace in underrated(connection, page):
@@ -172,7 +173,7 @@ def preview(connection: Connection, wanted: Wanted, report: OnProgress) -> Resco
             tallies = previewed_tallies(transaction, indirect, list(page))
             facts = rubric_facts(transaction, outcomes, tallies)
             kept = kept_records(connection, text_columns(page, 2))
-            for trace, (composite, time, agent, version) in page.items():
+            for trace, (composite, judged, time, agent, status, version) in page.items():
                 outcome = outcomes[trace]._replace(retried_at=retried.get(trace)) if trace in outcomes else None
                 row = score_trace(
                     trace, outcome, tallies.get(trace), transaction.rules, 0, facts.get(trace), kept.get(trace)
@@ -180,9 +181,12 @@ def preview(connection: Connection, wanted: Wanted, report: OnProgress) -> Resco
                 done.composites_moved += row.composite != composite
                 row = row._replace(pattern_id=None, metrics=None)
                 by_hour = is_reweighed or (version or 0) < (stored.reweighed_version or 0)
-                delta.add(row._replace(composite=composite, timestamp=time, agent=agent), -1, by_hour)
+                old = row._replace(
+                    composite=composite, composite_judged=judged, timestamp=time, agent=agent, status=status
+                )
+                delta.add(old, -1, by_hour)
                 delta.add(row)
-    done.leaderboard = _before_and_after(before, delta.agent_composites(cells))
+    done.leaderboard = _before_and_after(before, agent_composites(connection, cells, delta))
     return done
 
 
@@ -196,7 +200,7 @@ def _checked(stored: Transaction, wanted: Wanted) -> tuple[Rules, Rescored]:
 
 
 def _pages(connection: Connection, done: Rescored, report: OnProgress) -> Iterator[dict[Trace, TupleRow]]:
-    """Every trace with its composite, time, agent and config_version, a page at a time."""
+    """Every trace with its config_version and what its composite adds to the roll-ups, a page at a time."""
     total, after = connection.value(_SQL["count"]), ("", "")
     by_index(connection)
     while page := connection.tuples(_SQL["page"], after):

@@ -24,10 +24,7 @@ UPDATE scorestream.rescoring SET walk = 'traces', after = NULL WHERE walk = 'res
 SELECT to_version, least(traces, total), total, clock_timestamp() - stepped_at < interval '1 minute'
 FROM scorestream.rescoring WHERE walk IS NOT NULL
 
--- name: cells
-SELECT tenant_id, agent, variant, pattern_id, era, traces, weight, composite_weight, composite_total
-FROM scorestream.rollup_cells WHERE pattern_id = ''
-
 -- name: page
-SELECT tenant_id, trace_urn, composite, "timestamp", agent, config_version FROM scorestream.traces
+SELECT tenant_id, trace_urn, composite, composite_judged, "timestamp", agent, status, config_version
+FROM scorestream.traces
 WHERE (trace_urn, tenant_id) > (%s, %s) ORDER BY trace_urn, tenant_id LIMIT 2000

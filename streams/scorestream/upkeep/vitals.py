@@ -9,10 +9,11 @@ from scorestream.postgres.connection import Connection, Row
 from scorestream.postgres.statements import statements
 from scorestream.rewards.counts import delays
 from scorestream.runtime import outbox
+from scorestream.scores.store.stand_ins import SCORE_SUMS
 from scorestream.upkeep.heavy import Heavy, heavy_events
 from scorestream.upkeep.retention.stored import stored_retention
 
-_SQL = statements(__file__)
+_SQL = statements(__file__, SCORE_SUMS=SCORE_SUMS)
 
 RECENT = timedelta(minutes=15)
 USUAL = timedelta(days=7)

@@ -49,7 +49,7 @@ def bar_for(tests: int) -> float:
 def is_clear(periods: Periods, tests: int = 1) -> bool:
     """Whether the two means differ by more than chance would make them."""
     before, after = periods
-    if min(before.n, after.n) < LEAST_TRACES:
+    if min(before.traces, after.traces) < LEAST_TRACES:
         return False
     gap = after.total / after.n - before.total / before.n
     variance = _noise(periods.both.variance, before, after)
@@ -59,7 +59,7 @@ def is_clear(periods: Periods, tests: int = 1) -> bool:
 def find_causes(split: Split) -> list[Cause]:
     """The causes, largest first."""
     split = cache(split)
-    if min(side.n for side in split(ALL)[ALL]) < LEAST_TRACES:
+    if min(side.traces for side in split(ALL)[ALL]) < LEAST_TRACES:
         return []
     causes = _Search(split).causes()
     largest = max((abs(cause.contribution) for cause in causes), default=0.0)
@@ -85,7 +85,7 @@ def _noise(least: float, one: Sums, other: Sums) -> float:
 
     With one variance for all, a few rare failures in a small slice would pass for a change.
     """
-    return (max(least, one.variance) * other.n + max(least, other.variance) * one.n) / (one.n + other.n)
+    return (one.noise(least) * other.n + other.noise(least) * one.n) / (one.n + other.n)
 
 
 def _shift(part: Periods, whole: Periods) -> float:
@@ -184,7 +184,7 @@ class _Search:
         """A slice that is all the traffic of both periods tells nothing apart."""
         own = self._sums[each]
         sizes = zip(own, self.every, strict=True)
-        is_large = any(part.n >= max(LEAST_TRACES, LEAST_SHARE * whole.n) for part, whole in sizes)
+        is_large = any(part.traces >= LEAST_TRACES and part.n >= LEAST_SHARE * whole.n for part, whole in sizes)
         return is_large and own.both.n < self.every.both.n
 
     def _growth(self, each: Slice) -> float:

@@ -32,6 +32,16 @@ class Figure(NamedTuple):
         """The SQL for a trace's score, which is null where the trace does not count."""
         return matching.metric(self.name) if self.is_metric else _SQL[self.name].decode()
 
+    def columns(self, matching: Matching) -> str:
+        """The SQL for the columns of `traces t` that SCORE_SUMS reads."""
+        is_judged = "t.composite_judged" if self == Figure("composite", is_metric=False) else "false"
+        return f"{self.score(matching)} AS score, {is_judged} AS is_judged, t.status"
+
+    @property
+    def counts(self) -> str:
+        """The SQL for whether a row of those columns is summed. An unscored trace matters only to these two figures."""
+        return "true" if not self.is_metric and self.name in ("composite", "success_rate") else "score IS NOT NULL"
+
     def scales(self, connection: Connection, tenants: Collection[str]) -> dict[str, MetricScale]:
         if not self.is_metric:
             return dict.fromkeys(tenants, BUILT_IN[self.name])

@@ -10,17 +10,22 @@ from itertools import zip_longest
 
 from scorestream.postgres.connection import Conflict, Connection, columns
 from scorestream.postgres.statements import statements
-from scorestream.scores.rollups import Changes, Group, weigh_hour
-from scorestream.scores.store.rollups import SUMS, add_changes
+from scorestream.scores.rollups import COUNTS, SQUARED, SUMS, Changes, Group, weigh_hour
+from scorestream.scores.store.rollups import add_changes
 
 _HOURLY = {
     "rollups": statements(
         __file__,
         CELLS="trend_cells",
         SUBJECT="pattern_id",
-        SUMS=", ".join(f"sum(w.factor * c.{name})" for name in SUMS)
-        + ", sum(w.factor * w.factor * c.composite_weight), sum(w.factor * c.composite_square_total)"
-        + ", sum(c.success_weight)",
+        SUMS=", ".join(
+            (
+                *(f"sum(w.factor * c.{name})" for name in SUMS),
+                *(f"sum(w.factor * w.factor * c.{name})" for name in SQUARED.values()),
+                *(f"sum(c.{name})" for name in COUNTS.values()),
+                f"div(sum(c.success_total), {2**64})",
+            )
+        ),
     ),
     "metrics": statements(
         __file__, CELLS="metric_trend_cells", SUBJECT="metric", SUMS="sum(w.factor * c.weight), sum(w.factor * c.total)"

@@ -1,0 +1,22 @@
+-- name: mean
+scorestream.with_stand_ins(
+    avg({figure}), count({figure}), avg({figure}) FILTER (WHERE {figure}_judged), count(*) FILTER (WHERE {figure}_judged),
+    count(*) FILTER (WHERE {status} = 'unknown' AND {figure} IS NULL), count(*) FILTER (WHERE {status} IN $SUCCEEDED))
+
+-- name: mean_of_hours
+scorestream.with_stand_ins(
+    scorestream.figure(sum({figure}_weight), sum({figure}_total)), sum({figure}_weight),
+    scorestream.figure(sum({figure}_judged_weight), sum({figure}_judged_total)), sum({figure}_judged_weight),
+    sum({figure}_unscored_weight), sum(success_total) + sum(partial_weight))
+
+-- name: sums
+count(score) AS scored, coalesce(sum(score), 0) AS total, coalesce(sum(score * score), 0) AS squares,
+count(score) FILTER (WHERE is_judged) AS judged, coalesce(sum(score) FILTER (WHERE is_judged), 0) AS judged_total,
+coalesce(sum(score * score) FILTER (WHERE is_judged), 0) AS judged_squares,
+count(*) FILTER (WHERE score IS NULL AND status = 'unknown') AS unscored,
+count(*) FILTER (WHERE status IN $SUCCEEDED) AS succeeded
+
+-- name: growths
+SELECT scorestream.growth(judged, unscored, scored, unscored, succeeded)::float8
+FROM unnest(%s::bigint[], %s::bigint[], %s::bigint[], %s::bigint[]) WITH ORDINALITY AS s(scored, judged, unscored, succeeded, place)
+ORDER BY place
