@@ -11,6 +11,7 @@ from benchmarks.stream import PLAIN_EVENTS, plain_stream
 CONFIG = """
 [rubrics."*"]
 gate = "OUTCOME"
+pass_at = 0.5
 shares = { USER_RATING = 3, PATH = 2, BUDGET = 1, COMPLAINTS = 1 }
 budget = { steps = 6 }
 """

@@ -39,7 +39,7 @@ def _waits(site, step, steps):
     """The first call, which connects, is left out. Every reward is checked."""
     rng, waits = random.Random(1), []
     with (
-        RewardFunction(settings=site.settings, task_type=instant_judge.TASK_TYPE, timeout_seconds=60) as rewards,
+        RewardFunction(settings=site.settings, task_type=instant_judge.TASK_TYPE, allow_mean=True) as rewards,
         Client(settings=site.settings) as client,
     ):
         for _ in range(1 + steps):

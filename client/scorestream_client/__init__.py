@@ -48,6 +48,7 @@ else:
                 "OutcomeStatus",
                 "ResultStatus",
                 "Reward",
+                "RewardReason",
                 "TraceScore",
             ),
         },

@@ -2,12 +2,13 @@
 
 import re
 from datetime import timedelta
+from functools import lru_cache
 from typing import Annotated, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, field_validator, model_validator
 
 from scorestream_schemas import Dimension, FeedbackSource, limits
-from scorestream_schemas.fields import Amount, Flag, Fraction, Id, Number, Scale
+from scorestream_schemas.fields import ROUNDING_SLACK, Amount, Flag, Fraction, Id, Number, Scale
 
 _UNIT_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3_600, "d": 86_400, "w": 604_800}
 _SPAN = re.compile(r"\s*(\d+(?:\.\d+)?)\s*(ms|s|m|h|d|w)?\s*", re.IGNORECASE)
@@ -90,6 +91,8 @@ class Metric(Section):
 
 BUILT_IN_TERMS = ("USER_RATING", "OUTCOME", "PATH", "BUDGET", "COMPLAINTS")
 """Any other term of a rubric is a metric's name."""
+VETOED, FAILED = -1.0, -0.5
+"""What a trace earns under a rubric if it trips a veto, and if it fails."""
 _MOST_TERMS = 100
 
 Limit = Annotated[Number, Field(gt=0)]
@@ -109,6 +112,8 @@ class Budget(Section):
 
 class Rubric(Section):
     gate: Id | None = None
+    pass_at: Fraction = 1.0
+    """The least grade of the gate at which the shares count."""
     vetoes: Annotated[tuple[Id, ...], Field(max_length=_MOST_TERMS)] = ()
     shares: dict[Id, Annotated[Amount, Field(le=1e6)]] = Field(default_factory=dict, max_length=_MOST_TERMS)
     missing: dict[Id, Fraction] = Field(default_factory=dict)
@@ -123,6 +128,15 @@ class Rubric(Section):
     def metrics(self) -> list[str]:
         """The metrics that it names, as terms or as vetoes."""
         return [name for name in dict.fromkeys((*self.terms, *self.vetoes)) if name not in BUILT_IN_TERMS]
+
+    @property
+    def deciding_metrics(self) -> list[str]:
+        """The metrics that it names as its gate or as vetoes."""
+        return [name for name in self.metrics if name == self.gate or name in self.vetoes]
+
+    def reaches_pass(self, gate_grade: float) -> bool:
+        """Whether a grade of the gate is at `pass_at` or above. One that only rounding keeps below it counts."""
+        return gate_grade >= self.pass_at - ROUNDING_SLACK
 
     @model_validator(mode="after")
     def _check_keys(self) -> Self:
@@ -145,8 +159,34 @@ class Rules(Section):
     rubrics: dict[Id, Rubric] = Field(default_factory=dict)
 
     def rubric_name(self, task_type: str) -> str | None:
-        """The key in `rubrics` that covers a task type, or None where the mean applies."""
-        return task_type if task_type in self.rubrics else "*" if "*" in self.rubrics else None
+        """The key in `rubrics` that covers a task type, or None where the mean applies.
+
+        Letter case does not count, except that the exact spelling comes first.
+        """
+        if task_type in self.rubrics:
+            return task_type
+        if not self.rubrics:
+            return None
+        by_case = _by_folded_case(tuple(self.rubrics))
+        return by_case.get(task_type.casefold()) or by_case.get("*")
 
     def rubric_for(self, task_type: str) -> Rubric | None:
         return self.rubrics.get(self.rubric_name(task_type) or "")
+
+    def keeping_pass_at(self, stored: "Rules") -> Self:
+        """These rules, except that a rubric which names no `pass_at` keeps a stored one of 0.
+
+        The rubrics of release 0.2 are stored with 0, and their settings files must go on asking for no change.
+        """
+        kept = {
+            name: rubric.model_copy(update={"pass_at": 0.0})
+            for name, rubric in self.rubrics.items()
+            if "pass_at" not in rubric.model_fields_set and name in stored.rubrics and not stored.rubrics[name].pass_at
+        }
+        return self.model_copy(update={"rubrics": self.rubrics | kept})
+
+
+@lru_cache(maxsize=8)
+def _by_folded_case(names: tuple[str, ...]) -> dict[str, str]:
+    """The names are sorted so that, of two spellings, the same one wins whatever their order in the file."""
+    return {name.casefold(): name for name in sorted(names)}

@@ -82,7 +82,7 @@ class Settings(Section):
         """The rules that these settings ask for: each section that they have, and the stored ones for the rest."""
         return Rules(
             **{name: getattr(self if name in self.model_fields_set else stored, name) for name in Rules.model_fields}
-        )
+        ).keeping_pass_at(stored)
 
     def retention_over(self, stored: Retention) -> Retention:
         """The retention that these settings ask for: their own, or without that section the stored one."""

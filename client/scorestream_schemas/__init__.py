@@ -3,7 +3,7 @@
 from scorestream_schemas.enums import Dimension, FeedbackSource, FeedbackType, OutcomeStatus, ResultStatus
 from scorestream_schemas.evaluations import FeedbackCall, FeedbackResult
 from scorestream_schemas.events import ExecutionOutcome, FeedbackSignal
-from scorestream_schemas.written import DeadLetter, FeedbackRecord, Reward, TraceScore
+from scorestream_schemas.written import DeadLetter, FeedbackRecord, Reward, RewardReason, TraceScore
 
 __all__ = [
     "DeadLetter",
@@ -18,5 +18,6 @@ __all__ = [
     "OutcomeStatus",
     "ResultStatus",
     "Reward",
+    "RewardReason",
     "TraceScore",
 ]

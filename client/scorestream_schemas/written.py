@@ -16,6 +16,7 @@ from scorestream_schemas.fields import (
     Message,
     Number,
     Scale,
+    Text,
     Time,
     TraceMessage,
     Value,
@@ -91,6 +92,17 @@ class TraceScore(_TraceFigures):
     erased: Flag = False
 
 
+class RewardReason(Message):
+    """Something that kept a reward from being the plain verdict of its rubric's judges."""
+
+    kind: Id = Field(
+        description="no_rubric, no_judge, failed, unmatched, skipped, unreported, below_pass or too_large, so far."
+    )
+    name: Id = Field(description="The task type, judge or field that it is about.")
+    detail: Text | None = None
+    role: Id | None = Field(None, description="A judge's place in the rubric: gate, veto or share.")
+
+
 class Reward(_TraceFigures):
     """A trace's composite, frozen once. A repeated message is identical."""
 
@@ -99,6 +111,7 @@ class Reward(_TraceFigures):
     defaulted: Flag = Field(False, description="The trace had no evidence, and got `rewards.default`.")
     config_version: int
     closed_at: Time
+    reasons: list[RewardReason] | None = Field(None, description="What a trainer should know of it, if anything.")
 
 
 class DeadLetter(Message):

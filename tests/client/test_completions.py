@@ -3,6 +3,7 @@
 from itertools import count
 from types import SimpleNamespace
 
+import numpy
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -36,6 +37,37 @@ def test_only_the_datasets_columns_go_in_data():
 def test_each_run_of_equal_prompts_of_one_task_is_a_group():
     found = outcomes(list("aabaaa"), list("123456"), task_id=[1, 1, 2, 1, 1, 3])
     assert [outcome["group_id"] for outcome in found] == ["g0", "g0", "g1", "g2", "g2", "g3"]
+
+
+class Picture:
+    """It has what a Pillow image has, with a text that holds its memory address."""
+
+    mode, size = "L", (1, 1)
+
+    def __init__(self, pixel):
+        self.tobytes = lambda: bytes([pixel])
+
+
+@pytest.mark.parametrize(
+    ("column", "make"),
+    [
+        ("image", Picture),
+        ("photos", lambda pixel: [Picture(pixel)]),
+        ("images", lambda pixel: [f"{pixel}.png"]),
+        ("image", lambda pixel: {"bytes": bytes([255, pixel]), "path": None}),
+        ("frame", lambda pixel: numpy.full((2, 2), pixel)),
+    ],
+)
+def test_one_question_with_two_pictures_is_two_groups(column, make):
+    found = outcomes(["What is it?"] * 4, list("abcd"), **{column: [make(pixel) for pixel in (1, 1, 2, 2)]})
+    assert [outcome["group_id"] for outcome in found] == ["g0", "g0", "g1", "g1"]
+
+
+def test_copies_of_a_picture_inside_a_prompt_are_one_group_with_one_input():
+    prompts = [[{"role": "user", "content": [{"type": "image", "image": Picture(pixel)}]}] for pixel in (1, 1, 2, 2)]
+    found = outcomes(prompts, list("abcd"))
+    assert [outcome["group_id"] for outcome in found] == ["g0", "g0", "g1", "g1"]
+    assert found[0]["input"] == found[1]["input"] != found[2]["input"]
 
 
 def test_columns_named_as_fields_fill_them_where_they_fit():

@@ -27,7 +27,8 @@ def site(make_module_site):
 
 @pytest.fixture
 def function(site):
-    with RewardFunction(agent="solver", task_type="coding", settings=site.settings, timeout_seconds=90) as function:
+    options = {"settings": site.settings, "timeout_seconds": 90, "allow_mean": True}
+    with RewardFunction(agent="solver", task_type="coding", **options) as function:
         yield function
 
 
@@ -36,7 +37,7 @@ def published(site, function):
     return [sent[reward.trace_urn] for reward in function.last_rewards]
 
 
-def test_rewards_come_in_order_and_an_unknown_one_stays_none(site, function):
+def test_rewards_come_in_order_and_an_unknown_one_is_a_failure(site, function):
     def call(step):
         return function(
             prompts=["a", "a", "b", "b"],
@@ -47,12 +48,12 @@ def test_rewards_come_in_order_and_an_unknown_one_stays_none(site, function):
             log_metric=print,
         )
 
-    assert call(7) == [1, -1, None, 0.5]
+    assert call(7) == [1, -1, -1, 0.5]
     first = published(site, function)
     wanted = {"agent": "solver", "task_type": "coding", "status": "unknown", "reward_window_seconds": 0}
     wanted |= {"input": "a", "output": "1", "data": {"answer": "w"}, "policy_version": "7", "output_tokens": 1}
     assert first[0].items() >= wanted.items()
-    assert call(8) == [1, -1, None, 0.5]
+    assert call(8) == [1, -1, -1, 0.5]
     groups = [outcome["group_id"] for outcome in first + published(site, function)]
     assert groups[::2] == groups[1::2] and len(set(groups)) == 4
 
@@ -70,6 +71,9 @@ def test_score_takes_dicts_and_models_and_keeps_tenants_apart(function, caplog):
     assert function.score([{"status": "failure", "agent": "other"}, model]) == [-1, 0.5]
     assert [(r.agent, r.tenant_id) for r in function.last_rewards] == [("other", "default"), ("solver", "acme")]
     assert function.score([]) == [] and not caplog.text
+
+
+def test_score_returns_none_for_an_unknown_reward_and_warns_if_the_first_are_all_so(function, caplog):
     assert function.score([{}]) == [None] and "Every reward of this batch is None" in caplog.text
 
 
@@ -85,7 +89,7 @@ def test_forked_and_pickled_copies_train_at_once_with_only_kafka_and_all_exit(si
     code = """
 import json, os, pickle, sys
 from scorestream_client import RewardFunction
-function = RewardFunction(timeout_seconds=90)
+function = RewardFunction(timeout_seconds=90, allow_mean=True)
 function(prompts=["p"], completions=["1"])
 copy = pickle.loads(pickle.dumps(function))
 child = os.fork()
@@ -101,7 +105,7 @@ sys.exit(status and 1)
 
 
 def test_with_a_run_id_a_group_that_is_split_among_processes_is_one_group(site):
-    first = RewardFunction(run_id="run", settings=site.settings)
+    first = RewardFunction(run_id="run", settings=site.settings, allow_mean=True)
     groups = []
     for function, prompts in ((first, "aab"), (pickle.loads(pickle.dumps(first)), "bcc"), (first, "a")):
         with function:

@@ -26,7 +26,9 @@ SENT, WRITTEN = worked('{"usd": 5}', None), worked({"usd": 5}, "")
 
 @pytest.fixture(scope="module")
 def site(make_module_site):
-    site = make_module_site('[rewards]\nwindow = "0s"\n[rubrics.ruled]\ngate = "OUTCOME"\nvetoes = ["leak"]\n')
+    site = make_module_site(
+        '[rewards]\nwindow = "0s"\n[metrics.leak]\n[rubrics.ruled]\ngate = "OUTCOME"\nvetoes = ["leak"]\n'
+    )
     worker = site.start("worker", "--port", 0)
 
     def agent(urn, status, output):

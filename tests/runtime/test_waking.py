@@ -24,7 +24,9 @@ def test_rewards_and_heavy_events_need_no_timer_and_a_waiting_trainer_keeps_the_
     worker = site.start("worker", module="tests.support.unpolled_worker")
     eventually(lambda: "Working on" in worker.log, what="the worker's partitions")
     with (
-        RewardFunction(settings=site.settings, task_type=instant_judge.TASK_TYPE, timeout_seconds=60) as rewards,
+        RewardFunction(
+            settings=site.settings, task_type=instant_judge.TASK_TYPE, timeout_seconds=60, allow_mean=True
+        ) as rewards,
         Client(settings=site.settings) as client,
     ):
         assert rewards(["A prompt"] * 3, ["0", "0.5", "1"]) == [-1, 0, 1]

@@ -12,6 +12,8 @@ RULES = """
 [metrics.guard]
 dimension = "none"
 
+[metrics.polite]
+
 [rubrics.graded]
 gate = "main"
 vetoes = ["guard", "polite"]

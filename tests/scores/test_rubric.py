@@ -14,7 +14,7 @@ from scorestream.scores.rubric import Facts, Reported
 from scorestream.scores.tally import Tally
 from scorestream_client.errors import SettingsError
 from scorestream_client.rules import BUILT_IN_TERMS, Budget, Rubric, Rules
-from scorestream_client.settings import load_settings
+from scorestream_client.settings import Settings, load_settings
 from scorestream_schemas import OutcomeStatus
 from scorestream_schemas.enums import SOURCES
 
@@ -96,7 +96,7 @@ def reports(draw):
 @st.composite
 def runs(draw):
     unjudged = draw(st.dictionaries(metrics, st.sampled_from(["failed", "skipped"]), max_size=1))
-    facts = Facts(draw(reports()), unjudged, draw(st.integers(0, 4)))
+    facts = Facts(draw(reports()), unjudged, retries=draw(st.integers(0, 4)))
     mined = draw(st.none() | st.floats(0, 0.5)), draw(st.none() | st.floats(0, 1))
     return Run(
         tuple(draw(st.lists(sents(), max_size=8))), draw(statuses), facts, draw(st.sampled_from([None, NOW])), mined
@@ -110,6 +110,7 @@ def rubrics(draw, missing=True):
     limits = st.dictionaries(st.sampled_from(list(Budget.model_fields)), st.floats(1e-3, 100), min_size=1)
     return Rubric(
         gate="tests",
+        pass_at=draw(st.sampled_from([0.0, 0.5, 1.0])),
         vetoes=draw(st.sampled_from([(), ("leak",)])),
         shares=shares,
         missing={term: draw(st.floats(0, 1)) for term in shares if missing and draw(st.booleans())},
@@ -243,10 +244,10 @@ def test_the_worked_example():
     ("gate", "run", "case", "expected"),
     [
         ("tests", Run((Sent("leak", -0.1), Sent("leak", 1), Sent("tests", 1))), "veto", -1),
-        ("tests", Run((Sent("tests", 0), Sent("leak", 0)), "failure"), "gate", 0.5 * (0.5 + 0.25) - 0.5),
+        ("tests", Run((Sent("tests", 0), Sent("leak", 0)), "failure"), "gate", 0.5 * 0.5 - 0.5),
         ("tests", Run((Sent("tests", 1, confidence=0),), "cancelled"), "status", -0.5),
         ("tests", Run(), "waiting", None),
-        ("OUTCOME", Run(status="partial"), "gate", 0.5 * (0.5 + 0.25) - 0.5),
+        ("OUTCOME", Run(status="partial"), "gate", 0.5 * 0.5 - 0.5),
         (None, Run(status="failure"), "status", -0.5),
         (None, Run(status="unknown"), "quality", 1.5 * 0.25 - 0.5),
     ],
@@ -254,6 +255,33 @@ def test_the_worked_example():
 def test_the_first_case_that_fits_gives_the_composite(gate, run, case, expected):
     found = graded(Rubric(gate=gate, vetoes=("leak",), shares={"style": 1}, missing={"style": 0.25}), run)
     assert (found.case, found.composite) == (case, expected)
+
+
+@pytest.mark.parametrize(("stated", "expected"), [({}, -0.05), ({"pass_at": 0.9}, 0.85), ({"pass_at": 0}, 0.85)])
+def test_below_pass_at_quality_counts_as_0(stated, expected):
+    rubric = Rubric(gate="tests", shares={"BUDGET": 1}, budget={"output_tokens": 100}, **stated)
+    short = Run((Sent("tests", 2 * 0.9 - 1),), facts=Facts(Reported(output_tokens=100)))
+    long = Run((Sent("tests", 1),), facts=Facts(Reported(output_tokens=400)))
+    assert (composite(rubric, short), composite(rubric, long)) == approx((expected, 0.25))
+
+
+@given(rubrics(), runs(), runs(), st.floats(-1, 0.999))
+def test_by_default_nothing_makes_up_for_a_partial_gate(rubric, a, b, score):
+    rubric = Rubric(**rubric.model_dump(exclude={"pass_at", "vetoes"}))
+    whole, partial = (plus(without(run, "tests"), Sent("tests", s)) for run, s in ((a, 1), (b, score)))
+    assert composite(rubric, partial) < 0 <= composite(rubric, whole)
+
+
+def test_a_stored_pass_at_of_0_stays_until_the_file_names_one():
+    stored = Rules(rubrics={"old": {"pass_at": 0}, "named": {"pass_at": 0}, "tuned": {"pass_at": 0.8}})
+    asked = Settings(rubrics={"old": {"gate": "other"}, "named": {"pass_at": 1}, "tuned": {}, "new": {}})
+    assert [rubric.pass_at for rubric in asked.rules_over(stored).rubrics.values()] == [0, 1, 1, 1]
+
+
+def test_a_task_type_finds_its_rubric_in_any_case_and_its_exact_spelling_first():
+    rules = Rules(rubrics={"Coding": {}, "QA": {}, "qa": {}})
+    found = [rules.rubric_name(task_type) for task_type in ("CODING", "QA", "qa", "codign")]
+    assert found == ["Coding", "QA", "qa", None]
 
 
 def test_a_metric_cannot_pose_as_a_built_in_term():

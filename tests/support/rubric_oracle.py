@@ -38,7 +38,8 @@ def by_rubric(rubric, outcome, records, matched_steps, sibling_retries, shielded
     if any(record.metric in rubric.get("vetoes", ()) and record.score < 0 for record in records):
         composite = -1
     elif gate and grades[gate] is not None:
-        composite = grades[gate] * (0.5 + quality) - 0.5
+        passed = grades[gate] >= rubric.get("pass_at", 1) - 1e-6
+        composite = grades[gate] * (0.5 + quality * passed) - 0.5
     elif status in ("failure", "cancelled"):
         composite = -0.5
     else:

@@ -17,7 +17,7 @@ def test_only_a_default_above_a_failed_gate_is_warned_of(gate, default, warned):
 
 
 def test_the_commands_that_check_rules_and_the_worker_that_pays_it_warn(make_site):
-    site = make_site('[rewards]\nwindow = "0s"\ndefault = 0\n[rubrics.coding]\ngate = "tests"\n')
+    site = make_site('[rewards]\nwindow = "0s"\ndefault = 0\n[metrics.tests]\n[rubrics.coding]\ngate = "tests"\n')
     worker = site.start("worker", "--port", 0)
     site.send("outcomes", {"trace_urn": "silent", "status": "success", "task_type": "coding"})
     assert WARNING in site.json("rescore", "--dry-run")["warnings"][-1]

@@ -27,7 +27,7 @@ def test_children_share_a_port_and_a_signal_and_one_that_dies_starts_again(make_
     worker = site.start("worker", "--processes", 2, "--port", 0, "--json-logs")
     children = _ready(worker)
     eventually(lambda: [len(held) for held in site.cluster.members(site.prefix + "workers")] == [4, 4])
-    with RewardFunction(settings=site.settings, timeout_seconds=60) as rewards:
+    with RewardFunction(settings=site.settings, timeout_seconds=60, allow_mean=True) as rewards:
         given = rewards(["?"] * 40, ["0", "1"] * 20)
     assert given == [-1, 1] * 20
     eventually(lambda: metric(worker, "messages_total", topic="outcomes") == 40)

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import orjson
 
 from scorestream_client.errors import InvalidEvent
+from scorestream_client.training.pictures import Pictures
 from scorestream_client.trimming import as_json, cut_text
 from scorestream_schemas import limits
 
@@ -15,6 +17,8 @@ Fields = dict[str, Any]
 
 # TRL passes these beside the dataset's columns, with an item for each completion.
 _TRAINERS_OWN = ("completion_ids", "environments")
+# Trainers give a model what these columns hold, even if that is only a path or a URL.
+_MEDIA = ("image", "images", "video", "videos", "audio", "audios")
 
 
 def outcomes_of(
@@ -23,22 +27,26 @@ def outcomes_of(
     keywords: Mapping[str, Any],
     name_group: Callable[[object], str],
 ) -> list[Fields]:
-    """An outcome for each completion. `name_group` is called once for each run of equal prompts, with what they share.
+    """An outcome for each completion. `name_group` is called once for each run of one problem, with that problem.
 
-    A keyword that is no list, such as `trainer_state` or `log_metric`, is no column. Raises InvalidEvent.
+    A problem is a prompt, its `task_id` and its pictures. A keyword that is no list, such as `trainer_state`, is
+    no column. Raises InvalidEvent.
     """
     lists = {name: values for name, values in keywords.items() if isinstance(values, list | tuple)}
     for name, values in {"prompts": prompts, "completions": completions, **lists}.items():
         if isinstance(values, str) or len(values) != len(completions):
             raise InvalidEvent(f"{name}: must be a list with one item for each completion")
     step = getattr(keywords.get("trainer_state"), "global_step", None)
-    outcomes = []
+    outcomes, problems, pictures = [], [], Pictures()
     for number, (prompt, completion) in enumerate(zip(prompts, completions, strict=True)):
-        data = as_json({name: values[number] for name, values in lists.items() if name not in _TRAINERS_OWN})
+        row = {name: values[number] for name, values in lists.items() if name not in _TRAINERS_OWN}
+        data = as_json(pictures.named(row))
+        shown = {name: [data[name], *pictures.within(row[name])] for name in row.keys() & _MEDIA}
+        shown |= {name: found for name in row.keys() - _MEDIA if (found := pictures.within(row[name]))}
         output = as_json(completion)
         outcomes.append(
             {
-                "input": as_json(prompt),
+                "input": as_json(pictures.named(prompt)),
                 "output": output,
                 "data": data or None,
                 "steps": list(_called(output)) if isinstance(output, list) else None,
@@ -47,9 +55,10 @@ def outcomes_of(
                 **_named_by(data, lists["task_id"][number] if "task_id" in lists else None),
             }
         )
-    for shared, run in groupby(outcomes, lambda outcome: (outcome["input"], outcome["task_id"])):
-        group_id = name_group(shared)
-        for outcome in run:
+        problems.append((outcomes[-1]["input"], outcomes[-1]["task_id"], shown))
+    for problem, run in groupby(zip(problems, outcomes, strict=True), itemgetter(0)):
+        group_id = name_group(problem)
+        for _, outcome in run:
             outcome["group_id"] = group_id
     return outcomes
 
@@ -79,5 +88,9 @@ def _called(messages: list[Any]) -> Iterator[str]:
         calls = message.get("tool_calls") if isinstance(message, dict) else None
         for call in calls if isinstance(calls, list) else ():
             function = call.get("function", call) if isinstance(call, dict) else None
-            name = function.get("name") if isinstance(function, dict) else None
-            yield cut_text(name, limits.ID_BYTES) if isinstance(name, str) else ""
+            yield step_name(function.get("name") if isinstance(function, dict) else None)
+
+
+def step_name(name: object) -> str:
+    """A name that an outcome can hold, for a tool call whose name is any valid JSON."""
+    return cut_text(name, limits.ID_BYTES) if isinstance(name, str) else ""

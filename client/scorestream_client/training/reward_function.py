@@ -2,7 +2,6 @@
 
 import os
 import time
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -11,10 +10,11 @@ from uuid import uuid4
 
 from scorestream_client.errors import InvalidEvent, SettingsError
 from scorestream_client.json_bytes import canonical, digest
-from scorestream_client.publishing.encoding import encode
 from scorestream_client.settings import Settings, settings_for
-from scorestream_client.training.completions import Fields, as_id, outcomes_of
+from scorestream_client.training.completions import Fields, outcomes_of
 from scorestream_client.training.exchange import Exchange, Offsets, log
+from scorestream_client.training.meaning import History, meaning_of, whole_rewards
+from scorestream_client.training.rollouts import fill
 from scorestream_schemas import ExecutionOutcome, Reward
 
 
@@ -30,6 +30,7 @@ class RewardFunction:
         name: What TRL logs the rewards under.
         run_id: Any text that is the same in all processes of one run, and new for each run. With it, a prompt's
             rollouts share a `group_id` even where the trainer splits them among processes.
+        allow_mean: Train on the mean where no rubric covers the task type. Without it, a call then raises.
         kafka, topic_prefix, config, settings: As for Client.
 
     Raises:
@@ -46,6 +47,7 @@ class RewardFunction:
         timeout_seconds: float = 600.0,
         name: str = "scorestream",
         run_id: str | None = None,
+        allow_mean: bool = False,
         kafka: str | None = None,
         topic_prefix: str | None = None,
         config: str | Path | None = None,
@@ -55,9 +57,8 @@ class RewardFunction:
         if not 0 < timeout_seconds <= 86_400:
             raise SettingsError("Give RewardFunction a timeout_seconds above 0 and up to a day.")
         self._defaults: Fields = {"agent": agent, "task_type": task_type, "variant": variant}
-        self._defaults |= {"status": "unknown", "reward_window_seconds": 0}
         try:
-            encode(ExecutionOutcome, self._defaults | {"trace_urn": "any"}, tenant_id=tenant_id)
+            fill([{}], self._defaults, tenant_id)
         except InvalidEvent as error:
             raise SettingsError(f"Mend RewardFunction's {error}.") from None
         self.__name__ = name
@@ -65,36 +66,28 @@ class RewardFunction:
         """The whole rewards of the latest call, in its order. Each has its `trace_urn`, `grades` and `metrics`."""
         self._tenant_id, self._timeout_seconds, self._run_id = tenant_id, timeout_seconds, run_id
         self._calls = 0
-        self._warned_of_nulls = False
+        self._allow_mean, self._history = allow_mean, History()
         self._idle: list[Exchange] = []
         self._unfinished: dict[frozenset[str], Offsets] = {}
         """Where each failed call began to read, by its traces. Their rewards may come before it is tried again."""
 
     def __call__(self, prompts: Sequence[Any], completions: Sequence[Any], **columns: Any) -> list[float | None]:
-        """The completions' rewards, in order, as TRL asks for them. See `score` for what it returns and raises."""
+        """The completions' rewards, in order, as TRL asks for them. See `score` for what it raises.
+
+        An unknown reward is that of a failure. Trainers would count None as 0, which beats a failure.
+        """
         self._calls += 1
-        return self.score(outcomes_of(prompts, completions, columns, partial(self._name_group, self._calls)))
+        outcomes = outcomes_of(prompts, completions, columns, partial(self._name_group, self._calls))
+        return self._values(outcomes, for_trainer=True)
 
     def score(self, outcomes: Iterable[ExecutionOutcome | Mapping[str, Any]]) -> list[float | None]:
         """Publish the outcomes, and block until it can return their rewards, in order. None means unknown, not 0.
 
         A field that an outcome lacks is this function's own, a new `trace_urn`, the status `unknown` or a window of 0.
-        Raises InvalidEvent, or Unavailable where Kafka is away or a reward has not come in `timeout_seconds`.
+        Raises InvalidEvent, SettingsError for a broken set-up, such as a task type without a rubric, or Unavailable
+        where Kafka is away or a reward has not come in `timeout_seconds`.
         """
-        deadline = time.monotonic() + self._timeout_seconds
-        filled = [self._filled(outcome) for outcome in outcomes]
-        urns = Counter(str(outcome["trace_urn"]) for outcome in filled)
-        if repeated := [urn for urn, count in urns.items() if count > 1]:
-            raise InvalidEvent(f"trace_urn: {repeated[0]!r} is given twice, and a trace has one reward")
-        rewards = self.last_rewards = self._exchange(filled, frozenset(urns), deadline) if filled else []
-        if rewards and not self._warned_of_nulls and all(reward.reward is None for reward in rewards):
-            self._warned_of_nulls = True
-            log.warning(
-                "Every reward of this batch is None, so it teaches nothing. Check that a Feedback runs on these "
-                "outcomes, and see `scorestream show %s`.",
-                rewards[0].trace_urn,
-            )
-        return [reward.reward for reward in rewards]
+        return self._values(outcomes, for_trainer=False)
 
     def close(self) -> None:
         """Release the connections. A later call makes new ones."""
@@ -114,19 +107,20 @@ class RewardFunction:
         """A run's processes call in step with each other, so they agree on the number of the call."""
         return uuid4().hex if self._run_id is None else digest(canonical((self._run_id, call, prompt)))
 
-    def _filled(self, outcome: object) -> Fields:
-        if isinstance(outcome, ExecutionOutcome):
-            outcome = outcome.model_dump(exclude_unset=True)
-        if not isinstance(outcome, Mapping):
-            raise InvalidEvent(f"outcomes: must be a list of dicts or ExecutionOutcomes, not {type(outcome).__name__}")
-        if outcome.get("backfill"):
-            raise InvalidEvent("backfill: such an outcome gets no reward")
-        given = {name: value for name, value in outcome.items() if value is not None}
-        if "task_id" in given:
-            given["task_id"] = as_id(given["task_id"])
-        return {"trace_urn": uuid4().hex, **self._defaults, **given}
+    def _values(self, outcomes: Iterable[object], *, for_trainer: bool) -> list[float | None]:
+        deadline = time.monotonic() + self._timeout_seconds
+        rollouts = fill(outcomes, self._defaults, self._tenant_id)
+        sent = [rollout.fields for rollout in rollouts if not rollout.too_large]
+        rewards = self.last_rewards = whole_rewards(rollouts, self._exchange(sent, deadline) if sent else [])
+        values, warnings, self._history = meaning_of(
+            rollouts, rewards, self._history, allow_mean=self._allow_mean, for_trainer=for_trainer
+        )
+        for warning in warnings:
+            log.warning("%s", warning)
+        return values
 
-    def _exchange(self, outcomes: list[Fields], urns: frozenset[str], deadline: float) -> list[Reward]:
+    def _exchange(self, outcomes: list[Fields], deadline: float) -> list[Reward]:
+        urns = frozenset(outcome["trace_urn"] for outcome in outcomes)
         exchange = self._take_idle() or Exchange(self.settings, self._tenant_id, self._timeout_seconds)
         try:
             if urns not in self._unfinished:

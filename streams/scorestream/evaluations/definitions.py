@@ -20,11 +20,20 @@ class Definition(NamedTuple):
     """For each field that limits it, the values that it is meant for."""
 
     def covers(self, outcome: Mapping[str, Any]) -> bool:
-        return self.when is None or all(outcome.get(field) in values for field, values in self.when.items())
+        return self.when is None or all(
+            _among(field, outcome.get(field), values) for field, values in self.when.items()
+        )
 
     def samples(self, trace: Trace) -> bool:
         """Only the trace decides, so a replay agrees, and a smaller sample lies within a larger one."""
         return self.sample >= 1 or int(digest(canonical(("sample", *trace)))[:12], 16) < self.sample * 16**12
+
+
+def _among(field: str, value: str | None, wanted: list[str]) -> bool:
+    """A task type matches in any letter case, as it does for a rubric."""
+    if field == "task_type" and value is not None:
+        return value.casefold() in map(str.casefold, wanted)
+    return value in wanted
 
 
 def result_id(trace: Trace, definition_id: str) -> str:

@@ -12,6 +12,7 @@ from scorestream.reports.compare import listed
 from scorestream.reports.filters import FILTERS
 from scorestream.scores.store.transactions import current
 from scorestream_client.errors import ScorestreamError
+from scorestream_schemas.fields import ROUNDING_SLACK
 
 _SQL = statements(__file__, **FILTERS)
 
@@ -38,8 +39,9 @@ def pass_rates(
     """Reads every trace of the agent. Raises ScorestreamError where none fits, or where several tenants have some."""
     filters = {"tenant_id": tenant_id, "variant": variant, "policy_version": policy_version, "task_type": task_type}
     with snapshot(connection):
-        gates = {name: rubric.gate for name, rubric in current(connection).rules.rubrics.items()}
-        groups = connection.dicts(_SQL["tasks"], filters | {"agent": agent, "gates": orjson.dumps(gates).decode()})
+        groups = connection.dicts(
+            _SQL["tasks"], filters | {"agent": agent, "gates": _gates(connection, agent, tenant_id)}
+        )
     if not groups:
         where = "".join(f" and the {name} {value}" for name, value in filters.items() if value is not None)
         raise ScorestreamError(f"No trace has the agent {agent}{where}: `scorestream top` lists the agents.")
@@ -57,6 +59,21 @@ def pass_rates(
         without_task=sum(group["trials"] for group in groups if not group["named"]),
         undecided=sum(group["undecided"] * group["tasks"] for group in named),
     )
+
+
+def _gates(connection: Connection, agent: str, tenant_id: str | None) -> str:
+    """As JSON, the gate of each of the agent's task types, and the least grade that passes it.
+
+    A `pass_at` of 0 sets no mark, so there only a full grade is a pass.
+    """
+    rules, gates = current(connection).rules, {}
+    task_types = (
+        connection.tuples(_SQL["task_types"], {"agent": agent, "tenant_id": tenant_id}) if rules.rubrics else []
+    )
+    for (task_type,) in task_types:
+        if rubric := rules.rubric_for(task_type):
+            gates[task_type] = {"gate": rubric.gate, "least": (rubric.pass_at or 1) - ROUNDING_SLACK}
+    return orjson.dumps(gates).decode()
 
 
 def _chances(trials: int, passes: int, max_k: int) -> Iterator[tuple[float, float]]:

@@ -1,11 +1,14 @@
+-- name: task_types
+SELECT DISTINCT task_type FROM scorestream.traces WHERE agent = %(agent)s AND $OF_TENANT
+
 -- name: tasks
 -- How many of a tenant's tasks have each number of trials and of passes. Traces without a task_id make one task.
--- `gates` maps each rubric's name to its gate. `passed` is null for a trial without a verdict. That is no pass, and it
+-- `gates` maps each task type to its gate. `passed` is null for a trial without a verdict. That is no pass, and it
 -- still counts as a trial, or an agent would gain by keeping its failures from being judged.
 WITH trials AS (
     SELECT t.tenant_id, o.task_id,
            CASE WHEN gate IS NULL THEN nullif(t.status, 'unknown') = 'success'
-                WHEN t.grades ->> gate IS NOT NULL THEN (t.grades ->> gate)::float8 = 1
+                WHEN t.grades ->> gate IS NOT NULL THEN (t.grades ->> gate)::float8 >= least_grade
                 WHEN t.status IN ('failure', 'cancelled') THEN false END AS passed
     FROM (
         SELECT * FROM scorestream.traces
@@ -14,8 +17,8 @@ WITH trials AS (
           AND (%(task_type)s::text IS NULL OR task_type = %(task_type)s)
     ) t
     JOIN scorestream.standing_outcomes o USING (trace_urn, tenant_id),
-         LATERAL (SELECT %(gates)s::jsonb ->> CASE WHEN %(gates)s::jsonb ? t.task_type THEN t.task_type ELSE '*' END
-         ) AS rubric(gate)
+         LATERAL (SELECT %(gates)s::jsonb -> t.task_type ->> 'gate', (%(gates)s::jsonb -> t.task_type ->> 'least')::float8
+         ) AS rubric(gate, least_grade)
 )
 SELECT tenant_id, named, trials, passes, undecided, count(*) AS tasks
 FROM (

@@ -23,6 +23,10 @@ def why_no_reward(trace: Mapping[str, Any], own: Sequence[Mapping[str, Any]], ru
         return "Not frozen yet: a worker does that once its window has ended."
     if reward["reward"] is not None:
         return None
+    if absent := [
+        why["name"] for why in reward["reasons"] or () if why["kind"] == "no_judge" and why["role"] != "share"
+    ]:
+        return f"Null: no worker ran {_evaluations(absent)}."
     if reward["grades"] is not None:
         return "Null: its rubric lacked the gate's evidence, or an evaluation's record, when it was frozen."
     failed = [result["name"] for result in own if result["status"] == "failed" and not result["retry_at"]]

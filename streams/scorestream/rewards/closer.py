@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from itertools import islice
@@ -36,7 +36,16 @@ rewards back would take a new consumer."""
 
 
 class RewardCloser:
-    def __init__(self, settings: Settings, health: Health, wakeups: Wakeups, rescore: freezing.Rescore) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        health: Health,
+        wakeups: Wakeups,
+        rescore: freezing.Rescore,
+        look_for_judges: Callable[[Connection, bool], None] = lambda *_: None,
+    ) -> None:
+        """`look_for_judges` begins each round, and is told whether a trainer waits. It may wake held rewards."""
+        self._look_for_judges = look_for_judges
         self._settings, self._health, self._wakeups, self._rescore = settings, health, wakeups, rescore
         self._link, self._cluster, self._publisher = Link(settings), Cluster(settings), Publisher(settings)
         self._publisher.connect()
@@ -54,6 +63,7 @@ class RewardCloser:
     def _close_due(self) -> None:
         """Freeze the due rewards, all on one connection. A restore cuts it, so no round spans a restore."""
         with self._link.use() as connection:
+            self._look_for_judges(connection, self._wakeups.trainer_waits)
             while pending.any_woken(connection) and self._release_woken(connection):
                 self._health.beat(_PART)
             began_at = pending.any_due(connection)

@@ -9,6 +9,7 @@ from psycopg.rows import TupleRow
 from scorestream.postgres.connection import Connection, Row, text_columns
 from scorestream.postgres.statements import statements
 from scorestream.rewards.pending import AT_ONCE, HELD, SWEEPS
+from scorestream.rewards.reasons import Scored, reasons_for, to_store
 from scorestream.runtime import outbox
 from scorestream.scores.figures import TraceRow
 from scorestream.scores.messages import metrics_that_fit
@@ -56,7 +57,7 @@ def freeze(
     Everything published before that time must be in the scores, except as `but` says. Rewards that wait for
     evaluations are held.
     """
-    rewards = []
+    rewards, scored = [], []
     due = _due(transaction.connection, scored_through, but)
     judges = transaction.connection.tuples(_SQL["judges"]) if transaction.rules.metrics else []
     unscored = unscored_metrics(transaction.rules, (name for (name,) in judges))
@@ -64,18 +65,23 @@ def freeze(
     taken = transaction.connection.tuples(_SQL["take_due"], due | {"most": most, "unscored": unscored})
     if taken and transaction.rescoring_from is not None:
         rows = {row[:2]: row for row in rescore(transaction, [row[:2] for row in taken])}
-        taken = [row[:4] + _figures(rows[row[:2]]) for row in taken]
-    for tenant, urn, failed, lost, task_type, grades, metrics, reward, *figures in taken:
+        taken = [row[:5] + _figures(rows[row[:2]]) for row in taken]
+    for tenant, urn, failed, lost, given_up, task_type, grades, metrics, reward, *figures in taken:
         if rubric := transaction.rules.rubric_for(task_type):
             failed = bool(lost) and not set(map(folded, lost)).isdisjoint(map(folded, rubric.metrics))
+        scored.append(Scored((tenant, urn), task_type, grades, metrics, failed, given_up or ()))
+        failed = failed or bool(given_up)
         defaulted = reward is None and default is not None and not failed
         reward = None if failed else default if defaulted else reward
         metrics = metrics and orjson.loads(metrics_that_fit(metrics))
         frozen = (defaulted, transaction.config_version, transaction.now, grades, metrics)
         rewards.append((digest(trace_key(tenant, urn)), urn, tenant, reward, *figures, *frozen))
     if rewards:
-        transaction.connection.copy_in("rewards", _COLUMNS, rewards)
-        outbox.post(transaction.connection, (_message(dict(zip(_COLUMNS, row, strict=True))) for row in rewards))
+        with_reasons = list(zip(rewards, reasons_for(transaction, scored), strict=True))
+        stored = [(*row, to_store(reasons)) for row, reasons in with_reasons]
+        transaction.connection.copy_in("rewards", (*_COLUMNS, "reasons"), stored)
+        sent = (dict(zip(_COLUMNS, row, strict=True), reasons=reasons or None) for row, reasons in with_reasons)
+        outbox.post(transaction.connection, map(_message, sent))
     return len(rewards)
 
 
@@ -100,4 +106,5 @@ def adopt(transaction: Transaction, rewards: list[Reward]) -> int:
         transaction, (("trace", reward.trace_urn) for reward in rewards), (r.tenant_id for r in rewards)
     )
     kept = [r.model_dump() for r in rewards if not erased.covers("trace", r.trace_urn, r.tenant_id, r.closed_at)]
+    kept = [reward | {"reasons": to_store(reward["reasons"])} for reward in kept]
     return transaction.connection.execute(_SQL["adopt"], (encode(kept).decode(),)).rowcount

@@ -3,7 +3,8 @@
 -- A reward is ready once its evaluations have finished and the sink has stored their records. An unfinished
 -- evaluation holds the reward until a wake, and an unstored record puts it off until the next round. A record that is
 -- still missing after ten minutes and a barrier was lost to retention, and counts as a failure. Under a rubric the
--- composite has already counted each failed evaluation, so there only `lost` matters.
+-- composite has already counted each failed evaluation, so there only `lost` matters. A result that the reward no
+-- longer waits for, because no process has its judge, is `given_up`.
 WITH due AS MATERIALIZED (
     SELECT p.ctid AS place, p.tenant_id, p.trace_urn FROM scorestream.pending_rewards p
     WHERE p.due_at BETWEEN %(start)s AND %(through)s
@@ -13,15 +14,17 @@ WITH due AS MATERIALIZED (
     ORDER BY p.due_at LIMIT %(most)s
 ), looked AS MATERIALIZED (
     SELECT due.*, e.unfinished, (e.unfinished OR e.on_its_way) IS NOT true AS ready, e.failed IS true AS failed,
-           e.lost
+           e.lost, e.given_up
     FROM due, LATERAL (
-        SELECT bool_or(due_at IS NOT NULL) AS unfinished, bool_or(unstored AND NOT long_ago) AS on_its_way,
+        SELECT bool_or(due_at IS NOT NULL AND NOT history) AS unfinished,
+               array_agg(name) FILTER (WHERE due_at IS NOT NULL AND history) AS given_up,
+               bool_or(unstored AND NOT long_ago) AS on_its_way,
                bool_or((status = 'failed' OR unstored) AND name <> ALL(%(unscored)s::text[])
                        AND (SELECT d.confidence > 0 FROM scorestream.definitions d
                             WHERE d.feedback_definition_id = own.feedback_definition_id)) AS failed,
                array_agg(name) FILTER (WHERE unstored) AS lost
         FROM (
-            SELECT e.name, e.feedback_definition_id, e.status, e.due_at,
+            SELECT e.name, e.feedback_definition_id, e.status, e.due_at, e.history,
                    e.last_ts < %(through)s - interval '10 minutes' AS long_ago,
                    e.record_version > coalesce((
                        SELECT r.version FROM scorestream.records r
@@ -38,7 +41,7 @@ WITH due AS MATERIALIZED (
     UPDATE scorestream.pending_rewards SET due_at = clock_timestamp()
     WHERE ctid = ANY(ARRAY(SELECT place FROM looked WHERE NOT ready AND NOT unfinished))
 )
-SELECT t.tenant_id, t.trace_urn, l.failed, l.lost, t.task_type, t.grades, t.metrics, t.composite,
+SELECT t.tenant_id, t.trace_urn, l.failed, l.lost, l.given_up, t.task_type, t.grades, t.metrics, t.composite,
        t.correctness, t.completeness, t.efficiency, t.evidence, t.status,
        t."timestamp", t.agent, t.variant, t.task_type, t.group_id, t.policy_version
 FROM looked l,

@@ -28,7 +28,7 @@ TABLES = (
     Table(
         name="rewards",
         trace=BY_URN,
-        plain="id status agent variant task_type group_id policy_version grades metrics",
+        plain="id status agent variant task_type group_id policy_version grades metrics reasons",
         goes_after=("records",),
         counted_as="rewards",
         after=_drop_metrics,

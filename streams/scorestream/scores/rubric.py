@@ -7,9 +7,8 @@ from typing import Literal, NamedTuple
 from scorestream.scores.own_records import INFERRED_RETRY_CONFIDENCE, RETRY_SCORE, Summary
 from scorestream.scores.rule_changes import rule_name
 from scorestream.scores.undecayed import Sums, Undecayed, key_of
-from scorestream_client.rules import Budget, Rubric, Rules
+from scorestream_client.rules import FAILED, VETOED, Budget, Rubric, Rules
 
-VETOED, FAILED = -1.0, -0.5
 _OUTCOME_GRADES = {"success": 1.0, "partial": 0.5, "failure": 0.0, "cancelled": 0.0, "unknown": None}
 _NOTHING = Sums()
 
@@ -42,6 +41,8 @@ class Facts(NamedTuple):
     reported: Reported = Reported()
     unjudged: Mapping[str, str] = {}
     """`failed` or `skipped` for each evaluation that ended without a result, by its folded name."""
+    bad_calls: frozenset[str] = frozenset()
+    """The folded names of the results in which some call scores below 0."""
     retries: int = 0
     """How many outcomes from outside the trace's group name it in `retry_of`."""
     repeated: bool = False
@@ -115,9 +116,12 @@ def _first_case(
     if tripped:
         return VETOED, "veto", f"The veto {tripped[0]} is tripped", None
     if gate is not None:
+        why = "The gate has a grade"
+        if gate and not rubric.reaches_pass(gate):
+            why, quality = f"The gate is below its pass_at of {rubric.pass_at:g}, where quality counts as 0", 0.0
         # This form of gate x (0.5 + quality) - 0.5 gives a pass exactly its quality, with no rounding.
         composite = gate * quality + (1 - gate) * FAILED
-        return composite, "gate", "The gate has a grade", f"{gate:.3f} x (0.5 + {quality:.3f}) - 0.5"
+        return composite, "gate", why, f"{gate:.3f} x (0.5 + {quality:.3f}) - 0.5"
     if _OUTCOME_GRADES[status] == 0:
         return FAILED, "status", f"The status is {status}", None
     if rubric.gate is not None:
@@ -129,6 +133,8 @@ def _trips(key: str, undecayed: Undecayed, facts: Facts) -> str | None:
     """Why the veto is tripped, if it is."""
     if undecayed.get(key, _NOTHING).below_zero:
         return "a record scores below 0"
+    if key in facts.bad_calls:
+        return "one of its calls scores below 0"
     return "its evaluation failed" if facts.unjudged.get(key) == "failed" else None
 
 

@@ -20,9 +20,10 @@ from scorestream.scores.store.rules import has_rules, store_rules, what_would_mo
 from scorestream.upkeep.directions import opposed_directions
 from scorestream.upkeep.retention.changing import Show, store_retention
 from scorestream.upkeep.retention.warnings import alert_warnings, sealed_warnings
-from scorestream.upkeep.rubrics import rubric_warnings
+from scorestream.upkeep.rubrics import refuse_unknown_judges, rubric_warnings
 from scorestream_client.errors import ScorestreamError
 from scorestream_client.kafka.cluster import Cluster
+from scorestream_client.rules import Rules
 from scorestream_client.settings import Settings
 
 Progress = Callable[[], AbstractContextManager[OnProgress]]
@@ -58,6 +59,7 @@ def initialise(
         with progress() as report, connection.transaction():
             applied = migrate(connection, report)
             if not has_rules(connection):
+                refuse_unknown_judges(Rules(), settings.rules, (feedback.name for feedback in feedbacks))
                 store_rules(connection, settings.rules)
         before = transactions.current(connection)
         config_version = _store_rules(connection, settings, feedbacks)
@@ -83,7 +85,9 @@ def _store_rules(connection: Connection, settings: Settings, feedbacks: Sequence
                 "A rescore is unfinished, so only `scorestream rescore` can change the rules: run it."
             )
         rules, loaded = settings.rules_over(stored.rules), {feedback.name for feedback in feedbacks}
-        refuse_samples(rules, (kept for kept in current_definitions(connection) or () if kept.name not in loaded))
+        kept = [definition for definition in current_definitions(connection) or () if definition.name not in loaded]
+        refuse_samples(rules, kept)
+        refuse_unknown_judges(stored.rules, rules, (*loaded, *(definition.name for definition in kept)))
         indirect = (f"metrics.{name}" for name in changed_metrics(connection, stored.rules, rules))
         if setting := what_would_move(connection, stored.rules, rules) or next(indirect, None):
             raise ScorestreamError(

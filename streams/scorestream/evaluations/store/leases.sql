@@ -32,6 +32,8 @@ RETURNING e.tenant_id, e.trace_urn, e.name, e.version, e.feedback_result_id, e.f
 UPDATE scorestream.results e
 SET status = w.status, result = w.result, multi_result = w.multi_result, error = w.error, attempts = w.attempts,
     calls = coalesce(w.calls, e.calls), skipped_calls = w.skipped_calls, failures = w.failures, last_ts = w.last_ts,
+    bad_call = CASE WHEN w.status = 'done'
+                    THEN scorestream.has_bad_call(coalesce(w.calls, e.calls), e.higher_is_better, false) END,
     record_version = w.record_version, due_at = w.due_at, lease = CASE WHEN w.status = 'running' THEN e.lease END
 FROM json_populate_recordset(NULL::scorestream.results, %s::json) w,
      LATERAL (SELECT version, "timestamp" FROM scorestream.standing_outcomes

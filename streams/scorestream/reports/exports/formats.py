@@ -13,6 +13,7 @@ from scorestream.reports.exports.kinds import Columns
 from scorestream_client.errors import ScorestreamError
 from scorestream_client.json_bytes import dumps
 from scorestream_client.trimming import size
+from scorestream_schemas import RewardReason
 
 Row = dict[str, Any]
 Writer = Callable[[BinaryIO, Columns, Iterable[Row]], None]
@@ -39,7 +40,7 @@ def write_csv(file: BinaryIO, columns: Columns, rows: Iterable[Row]) -> None:
 
 
 def _cell(value: object) -> object:
-    if isinstance(value, dict):
+    if isinstance(value, dict | list):
         value = dumps(value).decode()
     if isinstance(value, str):
         return _FORMULA.sub(r"\1'", value) if _FORMULA.search(value) else value
@@ -67,6 +68,7 @@ def write_parquet(file: BinaryIO, columns: Columns, rows: Iterable[Row]) -> None
         "numbers": pa.list_(pa.float64()),
         "messages": messages,
         "conversations": pa.list_(messages),
+        "reasons": pa.list_(pa.struct([(name, pa.string()) for name in RewardReason.model_fields])),
     }
 
     def schema_with(json: Any) -> Any:

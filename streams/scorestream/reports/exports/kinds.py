@@ -51,6 +51,7 @@ Type = Literal[
     "conversations",
     "json_list",
     "json_lists",
+    "reasons",
 ]
 Columns = dict[str, Type]
 
@@ -88,6 +89,7 @@ _FIXED: dict[Kind, Columns] = {
         "config_version": "count",
         "closed_at": "time",
         **_TERMS,
+        "reasons": "reasons",
     },
 }
 _LIST_OF: dict[Type, Type] = {"text": "texts", "messages": "conversations", "json_list": "json_lists"}

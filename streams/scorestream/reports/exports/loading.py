@@ -12,7 +12,7 @@ Place = tuple[str | int, ...]
 
 _JSONL_START_BYTES = 10 << 20
 _CSV_START_ROWS = 10_000
-_NESTED = ("json", "texts", "numbers", "messages", "conversations", "json_list", "json_lists")
+_NESTED = ("json", "texts", "numbers", "messages", "conversations", "json_list", "json_lists", "reasons")
 # Arrow reads JSON text of this form as a time.
 _TIME = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d(:\d\d){0,2}(Z|[+-]\d\d(:?\d\d)?)?)?")
 _NUMBER = re.compile(r"[-+]?[\d.]+([eE][-+]?\d+)?")
@@ -61,7 +61,7 @@ def _shape(value: object) -> object:
 
 def watch_csv(rows: Iterable[Row], columns: Columns, _: Callable[[], int], doubted: set[str]) -> Iterator[Row]:
     """Likewise. A column that starts with only empty cells and numbers is taken for numbers."""
-    watched = [name for name, kind in columns.items() if kind in ("text", "time", "json")]
+    watched = [name for name, kind in columns.items() if kind in ("text", "time", "json", "reasons")]
     for number, row in enumerate(rows):
         for name in [name for name in watched if row[name] is not None and not _NUMBER.fullmatch(str(row[name]))]:
             watched.remove(name)

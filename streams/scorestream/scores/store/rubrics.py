@@ -1,10 +1,10 @@
 """Reading what rubrics need to know of traces. Nothing is read for a trace without a rubric."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from math import ceil
 
-from scorestream.postgres.connection import columns, text_columns
+from scorestream.postgres.connection import Connection, columns, text_columns
 from scorestream.postgres.statements import statements
 from scorestream.scores.metrics import folded
 from scorestream.scores.own_records import RETRY_SCORE, Summary
@@ -32,10 +32,8 @@ def rubric_facts(
     if older := [trace for trace in rubrics if trace in tallies and tallies[trace].undecayed is None]:
         tallies |= count_again(transaction, older)
 
-    reported, retries = {}, {}
-    if measured := [trace for trace, rubric in rubrics.items() if {"PATH", "BUDGET"} & set(rubric.terms)]:
-        rows = connection.tuples(_SQL["reported"], text_columns(measured, 2))
-        reported = {row[:2]: Reported(*row[2:]) for row in rows}
+    measured = [trace for trace, rubric in rubrics.items() if {"PATH", "BUDGET"} & set(rubric.terms)]
+    reported, retries = reported_by(connection, measured), {}
     if retried := [
         (*trace, outcomes[trace].group_id)
         for trace in rubrics
@@ -47,4 +45,14 @@ def rubric_facts(
     unjudged: defaultdict[Trace, dict[str, str]] = defaultdict(dict)
     for tenant, urn, name, status in connection.tuples(_SQL["unjudged"], text_columns(rubrics, 2)):
         unjudged[tenant, urn][folded(name)] = status
-    return {t: Facts(reported.get(t, Reported()), unjudged[t], *retries.get(t, ())) for t in rubrics}
+    bad_calls: defaultdict[Trace, frozenset[str]] = defaultdict(frozenset)
+    if guarded := [trace for trace, rubric in rubrics.items() if rubric.vetoes]:
+        for tenant, urn, name in connection.tuples(_SQL["bad_calls"], text_columns(guarded, 2)):
+            bad_calls[tenant, urn] |= {folded(name)}
+    return {t: Facts(reported.get(t, Reported()), unjudged[t], bad_calls[t], *retries.get(t, ())) for t in rubrics}
+
+
+def reported_by(connection: Connection, traces: Collection[Trace]) -> dict[Trace, Reported]:
+    """What these traces' standing outcomes say of their paths and of what they used."""
+    rows = connection.tuples(_SQL["reported"], text_columns(traces, 2)) if traces else []
+    return {row[:2]: Reported(*row[2:]) for row in rows}

@@ -21,6 +21,18 @@ WHERE e.status IN ('failed', 'skipped') AND e.due_at IS NULL
                     AND r.id = e.record_id AND r.score IS NOT NULL AND r.version > coalesce(e.record_version, '') OFFSET 0)
 ORDER BY e.status DESC
 
+-- name: bad_calls
+-- An outside result counts only while its signal's record stands. That record may have no row if it names no actor.
+SELECT w.tenant_id, w.trace_urn, e.name
+FROM unnest(%s::text[], %s::text[]) AS w(tenant_id, trace_urn),
+     LATERAL (SELECT * FROM scorestream.results
+              WHERE trace_urn = w.trace_urn AND tenant_id = w.tenant_id AND status = 'done' OFFSET 0) e
+WHERE coalesce(e.bad_call, scorestream.has_bad_call(e.calls, e.higher_is_better, e.outside))
+  AND (NOT e.outside OR coalesce((
+      SELECT r.version <= e.version FROM scorestream.records r
+      WHERE r.trace_urn = w.trace_urn AND r.tenant_id = w.tenant_id AND r.kind = 'signal' AND r.id = e.record_id
+  ), e.actor_urn IS NULL))
+
 -- name: retries
 -- Any `retry_of` takes the record of an inferred retry away. A sibling's is no complaint itself, so the last column
 -- says whether the trace was repeated from outside its group, or naming a sibling would shield it.

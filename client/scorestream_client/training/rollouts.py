@@ -1,0 +1,109 @@
+"""A trainer's outcomes, filled in and made to fit in messages. It uses no Kafka."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import NamedTuple
+from uuid import uuid4
+
+from pydantic_core import to_json
+
+from scorestream_client.errors import InvalidEvent
+from scorestream_client.publishing.encoding import FIELDS, encode, not_a_field
+from scorestream_client.publishing.iterators import without_iterators
+from scorestream_client.training.completions import Fields, as_id, step_name
+from scorestream_client.trimming import as_json
+from scorestream_schemas import ExecutionOutcome, limits
+from scorestream_schemas.spelling import with_known_names
+
+POLICY_FIELDS = ("output", "steps", "step_details")
+"""The fields of an outcome that hold what the policy wrote."""
+_DATASET_FIELDS = ("input", "data", "tools", "expected_steps")
+_ROOM_BYTES = limits.MESSAGE_BYTES - 1_000  # Publishing adds a timestamp and a tenant.
+
+Column = tuple[str, ...]
+"""Where a dataset's column lies in the outcome, such as ("data", "answer") or ("input",)."""
+
+
+class Rollout(NamedTuple):
+    fields: Fields
+    """The outcome to publish."""
+    outcome: ExecutionOutcome
+    """The same, as a worker will read it."""
+    left_out: tuple[Column, ...] = ()
+    """The columns that were too large to send."""
+    too_large: str | None = None
+    """The limit that its completion is past, if any. Such a rollout is not published, since no judge could read it."""
+
+
+def fill(outcomes: Iterable[object], defaults: Mapping[str, object], tenant_id: str | None = None) -> list[Rollout]:
+    """A rollout for each dict or ExecutionOutcome. Raises InvalidEvent, but never for what a policy wrote.
+
+    A field that an outcome lacks is that of `defaults`, a new `trace_urn`, the status `unknown` or a window of 0.
+    """
+    rollouts = [_fitted(_filled(outcome, defaults), tenant_id) for outcome in outcomes]
+    for urn, count in Counter(rollout.outcome.trace_urn for rollout in rollouts).items():
+        if count > 1:
+            raise InvalidEvent(f"trace_urn: {urn!r} is given twice, and a trace has one reward")
+    return rollouts
+
+
+def _filled(outcome: object, defaults: Mapping[str, object]) -> Fields:
+    if isinstance(outcome, ExecutionOutcome):
+        outcome = outcome.model_dump(exclude_unset=True)
+    if not isinstance(outcome, Mapping):
+        raise InvalidEvent(f"outcomes: must be a list of dicts or ExecutionOutcomes, not {type(outcome).__name__}")
+    outcome = with_known_names(outcome, FIELDS[ExecutionOutcome])
+    if unknown := outcome.keys() - FIELDS[ExecutionOutcome]:
+        raise InvalidEvent(not_a_field(ExecutionOutcome, min(map(str, unknown))))
+    if outcome.get("backfill"):
+        raise InvalidEvent("backfill: such an outcome gets no reward")
+    given = {name: value for name, value in without_iterators(outcome).items() if value is not None}
+    if "task_id" in given:
+        given["task_id"] = as_id(given["task_id"])
+    return {"trace_urn": uuid4().hex, "status": "unknown", "reward_window_seconds": 0, **defaults, **given}
+
+
+def _fitted(fields: Fields, tenant_id: str | None) -> Rollout:
+    """A completion is never cut, since the part that is cut could be the one that trips a veto."""
+    with suppress(InvalidEvent):
+        whole = encode(ExecutionOutcome, fields, tenant_id=tenant_id)
+        if len(whole.message.value) <= _ROOM_BYTES:
+            return Rollout(fields, whole.event)
+    small = {name: value for name, value in fields.items() if name not in (*POLICY_FIELDS, *_DATASET_FIELDS)}
+    bare = encode(ExecutionOutcome, small, tenant_id=tenant_id)
+    written = {name: _mended(name, fields[name]) for name in POLICY_FIELDS if name in fields}
+    for name in ("steps", "step_details"):
+        if isinstance(calls := written.get(name), list) and len(calls) > limits.LIST_ITEMS:
+            return Rollout(small, bare.event, too_large=f"it has more than {limits.LIST_ITEMS:,} tool calls")
+    room_bytes = _ROOM_BYTES - len(bare.message.value) - len(to_json(written))
+    if room_bytes < 0:
+        return Rollout(small, bare.event, too_large=f"it does not fit in {limits.MESSAGE_BYTES:,} bytes")
+    kept, left_out = _smallest_columns({n: as_json(fields[n]) for n in _DATASET_FIELDS if n in fields}, room_bytes)
+    fields = small | written | kept
+    return Rollout(fields, encode(ExecutionOutcome, fields, tenant_id=tenant_id).event, left_out)
+
+
+def _mended(name: str, written: object) -> object:
+    """One of POLICY_FIELDS as valid JSON, with tool names that an outcome can hold."""
+    written = as_json(written)
+    if name == "output" or not isinstance(written, list):
+        return written
+    if name == "steps":
+        return [step_name(step) for step in written]
+    return [call | {"name": step_name(call.get("name"))} if isinstance(call, dict) else call for call in written]
+
+
+def _smallest_columns(dataset: Fields, room_bytes: int) -> tuple[Fields, tuple[Column, ...]]:
+    """The dataset's fields without their largest columns, so that they fit. Also returns those columns."""
+    data = dataset.pop("data") if isinstance(dataset.get("data"), dict) else {}
+    sizes: dict[Column, int] = {(name,): len(to_json({name: value})) for name, value in dataset.items()}
+    sizes |= {("data", name): len(to_json({name: value})) for name, value in data.items()}
+    excess_bytes, left_out = sum(sizes.values()) - room_bytes, []
+    for column in sorted(sizes, key=lambda column: -sizes[column]):
+        if excess_bytes <= 0:
+            break
+        del (dataset if len(column) == 1 else data)[column[-1]]
+        excess_bytes -= sizes[column]
+        left_out.append(column)
+    return dataset | ({"data": data} if data else {}), tuple(left_out)
