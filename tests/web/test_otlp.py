@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import zlib
 from base64 import b64encode
 from types import SimpleNamespace
 
@@ -11,7 +12,7 @@ from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsSer
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
 from scorestream.spans.otlp.encoding import pairs_of
-from scorestream.web.messages import BODY_BYTES
+from scorestream.web.api.otlp import OTLP_BYTES
 from tests.support.serving import bearer, client_of, make_key
 from tests.support.spans import (
     agent,
@@ -76,6 +77,18 @@ def test_every_path_encoding_and_form_of_key_gives_the_same_outcome(api):
     assert others == [first] * 4
 
 
+@pytest.mark.parametrize(
+    ("encoding", "compress"),
+    [("deflate", zlib.compress), ("gzip", lambda body: gzip.compress(body[:99]) + gzip.compress(body[99:]))],
+)
+def test_a_compressed_batch_of_over_ten_megabytes_is_taken(api, encoding, compress):
+    traces = [new_trace() for _ in range(20)]
+    body = protobuf([each for trace in traces for each in run(trace, root={"padding": "x" * 600_000})])
+    assert api.post(compress(body), PROTOBUF | {"Content-Encoding": encoding}).status_code == 200
+    api.site.wait()
+    assert len(api.site.sql("SELECT 1 FROM outcomes WHERE trace_urn = ANY(%s) AND input_tokens = 30", traces)) == 20
+
+
 def test_a_write_key_names_the_tenant_and_an_admins_resource_does(api):
     written, named, unnamed = new_trace(), new_trace(), new_trace()
     reply = ExportTraceServiceResponse.FromString(api.post(protobuf(of_tenant("other", run(written)))).content)
@@ -99,7 +112,10 @@ def test_a_write_key_names_the_tenant_and_an_admins_resource_does(api):
         (400, "is not JSON", b"{", JSON, "write"),
         (400, "in JSON", b'{"resourceSpans": 5}', JSON, "write"),
         (400, "not valid gzip", gzip.compress(b"{}")[:-4], JSON | GZIP, "write"),
-        (413, "once decompressed", gzip.compress(bytes(BODY_BYTES + 1)), PROTOBUF | GZIP, "write"),
+        (413, "once decompressed", gzip.compress(bytes(OTLP_BYTES + 1), 1), PROTOBUF | GZIP, "write"),
+        (400, "not valid deflate", gzip.compress(b"{}"), JSON | {"Content-Encoding": "deflate"}, "write"),
+        (400, "in protobuf", b"x" * 3_000_001, PROTOBUF, "write"),
+        (400, "in JSON", b'{"resourceSpans": [5]}'.ljust(3_000_000), JSON, "write"),
         (415, "Content-Type", b"", {"Content-Type": "text/plain"}, "write"),
         (415, "Content-Encoding", b"", PROTOBUF | {"Content-Encoding": "br"}, "write"),
     ],

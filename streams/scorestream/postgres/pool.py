@@ -14,7 +14,6 @@ from scorestream_client.settings import Settings
 
 _SQL = statements(__file__)
 
-CONNECTIONS = 8
 _WAIT_SECONDS = 3
 _REPLY_SECONDS = 12  # A little past the statement_timeout in pool.sql. Through a pooler, this is the only limit.
 
@@ -29,14 +28,14 @@ def _configure(connection: Connection) -> None:
 class Pool:
     """A thread-safe pool. It connects in the background, so it can be made while Postgres is away."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, connections: int) -> None:
         self._schema_fits = False
         self._pool = ConnectionPool(
             connection_class=Connection,
             # Without prepared statements, each query is planned for the filters that it really has.
             kwargs=connection_options(settings) | {"prepare_threshold": None},
             min_size=1,
-            max_size=CONNECTIONS,
+            max_size=connections,
             timeout=_WAIT_SECONDS,
             # Attempts back off without bound. Ending them early lets the next request start a fresh one.
             reconnect_timeout=_WAIT_SECONDS,

@@ -2,16 +2,17 @@
 
 import asyncio
 import codecs
-from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
-from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from pydantic_core import from_json
 
 from scorestream.kafka.publisher import Publisher
+from scorestream.runtime.sizes import by_size
 from scorestream.signals.values import score_of
-from scorestream.web.messages import fault, invalid
+from scorestream.web.messages import as_json_text, fault, invalid
 from scorestream_client.errors import InvalidEvent, Unavailable
 from scorestream_client.kafka.topics import Outgoing
 from scorestream_client.publishing.encoding import FIELDS, Encoded, encode, not_a_field
@@ -20,14 +21,14 @@ from scorestream_client.settings import Settings
 from scorestream_schemas import ExecutionOutcome, FeedbackSignal
 from scorestream_schemas.fields import tenant_in
 
-T = TypeVar("T")
 Model = type[ExecutionOutcome] | type[FeedbackSignal]
 LeftOut = list[dict[str, Any]]
 """For each key that names no field: the key, how many events have it, and the first one's index and reason."""
 
 _PUBLISHERS = 8
-_TURN_SECONDS = 3
 _DELIVERY_SECONDS = 5
+_PATIENCE_SECONDS = 8
+_DELIVERY_BYTES = 2_000_000
 _FAULTS_NAMED = 20
 _KEYS_NAMED = 20
 _KEY_CHARACTERS = 80
@@ -36,7 +37,7 @@ _KEY_CHARACTERS = 80
 def check_events(model: Model, body: bytes, tenant_id: str, rules: Rules) -> tuple[list[Outgoing], LeftOut]:
     """The messages for one event or a list. Raises RequestValidationError, naming each faulty item and its field."""
     try:
-        sent = from_json(body.removeprefix(codecs.BOM_UTF8))
+        sent = from_json(as_json_text(body).removeprefix(codecs.BOM_UTF8))
     except ValueError as error:
         raise invalid(f"is not JSON: {error}", "body") from None
     is_list = isinstance(sent, list)
@@ -78,31 +79,34 @@ class Intake:
     """Publishes for one event loop. Requests share a few publishers, so a Kafka outage ties up few threads."""
 
     def __init__(self, settings: Settings) -> None:
-        self._checking = asyncio.Lock()
+        self._threads = ThreadPoolExecutor(_PUBLISHERS, "publisher")
         # The publisher used last is taken first, so a quiet server connects only one.
         self._idle: asyncio.LifoQueue[Publisher] = asyncio.LifoQueue()
         for _ in range(_PUBLISHERS):
-            self._idle.put_nowait(Publisher(settings, _DELIVERY_SECONDS))
+            self._idle.put_nowait(publisher := Publisher(settings, _DELIVERY_SECONDS))
+        publisher.connect()
 
-    async def publish(self, model: Model, body: bytes, tenant_id: str, rules: Rules) -> tuple[int, LeftOut]:
-        """Returns the number of events once Kafka has them all. Raises RequestValidationError or Unavailable."""
-        messages, left_out = await self.check(lambda: check_events(model, body, tenant_id, rules))
-        await self.deliver(messages)
-        return len(messages), left_out
+    async def deliver(self, messages: Sequence[Outgoing], patience_seconds: float = _PATIENCE_SECONDS) -> None:
+        """Returns once Kafka has them all. Raises Unavailable if it takes none for `patience_seconds`.
 
-    async def check(self, read_body: Callable[[], T]) -> T:
-        """Bodies are parsed one at a time: a parsed body takes much memory, and two threads would be no faster."""
-        async with self._checking:
-            return await run_in_threadpool(read_body)
+        They go a few at a time, so that a large request is not copied whole, and takes turns with the others.
+        """
+        for some in by_size(messages, lambda message: len(message.value), _DELIVERY_BYTES):
+            try:
+                async with asyncio.timeout(patience_seconds):
+                    sending = self._send(await self._idle.get(), some)
+                    await asyncio.wait([sending])
+            except TimeoutError:
+                raise Unavailable("Kafka is too slow to take more events: check the brokers.") from None
+            sending.result()
 
-    async def deliver(self, messages: Sequence[Outgoing]) -> None:
-        """Returns once Kafka has them all. Raises Unavailable."""
-        try:
-            async with asyncio.timeout(_TURN_SECONDS):
-                publisher = await self._idle.get()
-        except TimeoutError:
-            raise Unavailable("Kafka is too slow to take more events: check the brokers.") from None
-        try:
-            await run_in_threadpool(publisher.deliver, messages)
-        finally:
+    def _send(self, publisher: Publisher, messages: list[Outgoing]) -> asyncio.Future[None]:
+        """The delivery goes on if its request gives up, so that a slow first connection is ready for the retry."""
+
+        def give_back(sent: asyncio.Future[None]) -> None:
             self._idle.put_nowait(publisher)
+            sent.exception()  # Otherwise asyncio logs an error that no request waited for.
+
+        sending = asyncio.get_running_loop().run_in_executor(self._threads, publisher.deliver, messages)
+        sending.add_done_callback(give_back)
+        return sending

@@ -1,12 +1,18 @@
 """Write keys, as other projects' SDKs send them."""
 
+import asyncio
 from base64 import b64decode
 from typing import Annotated
 
+from anyio import to_thread
 from fastapi import Depends, Request
 
 from scorestream.web.access import identify
 from scorestream.web.service import Shared
+from scorestream_client.errors import Unavailable
+
+PATIENCE_SECONDS = 1.5
+"""How long an exporter's request waits for Postgres or Kafka. The exporter has 10 s for all of its tries."""
 
 
 def _token(request: Request) -> str | None:
@@ -22,8 +28,12 @@ def _token(request: Request) -> str | None:
     return request.headers.get("x-api-key")
 
 
-def _key_tenant(request: Request, service: Shared) -> str | None:
-    caller = identify(service, request, _token(request))
+async def _key_tenant(request: Request, service: Shared) -> str | None:
+    try:
+        async with asyncio.timeout(PATIENCE_SECONDS):
+            caller = await to_thread.run_sync(identify, service, request, _token(request), abandon_on_cancel=True)
+    except TimeoutError:
+        raise Unavailable("Postgres did not check a key in time: run `scorestream doctor`.") from None
     caller.require("write", tenant_id=caller.tenant_id)
     return caller.tenant_id
 

@@ -8,11 +8,15 @@ from scorestream.postgres.pool import Pool
 from scorestream.upkeep.gauges import Gauges
 from scorestream.upkeep.lag import LagMeter
 from scorestream.web.intake import Intake
+from scorestream.web.readers import READ_CONNECTIONS, Readers
+from scorestream.web.receiving import Receiver
 from scorestream.web.scrapers import Scrapers
 from scorestream.web.sign_outs import SignOuts
 from scorestream.web.watch import Watch
 from scorestream_client.kafka.cluster import Cluster
 from scorestream_client.settings import Settings
+
+_QUICK_CONNECTIONS = 4
 
 
 class Service:
@@ -26,10 +30,15 @@ class Service:
         self.lag = LagMeter(settings)
         self.gauges = Gauges(settings)
         self.scrapers = Scrapers()
+        self.receiver = Receiver()
         self.intake = Intake(settings)
-        self.pool = Pool(settings)
-        self.sign_outs = SignOuts(self.pool)
-        self.watch = Watch(self.pool, self.lag)
+        self.readers = Readers()
+        self.pool = Pool(settings, READ_CONNECTIONS)
+        """The connections for reading scores, which may take seconds."""
+        self.quick_pool = Pool(settings, _QUICK_CONNECTIONS)
+        """The connections for keys, writes and probes, so that no slow reader holds those up."""
+        self.sign_outs = SignOuts(self.quick_pool)
+        self.watch = Watch(self.quick_pool, self.lag)
 
 
 async def _service(request: Request) -> Service:

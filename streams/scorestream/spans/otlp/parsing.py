@@ -28,9 +28,8 @@ def parse(kind: type[Request], body: bytes, *, is_json: bool) -> Request:
             return kind.FromString(body)
         except DecodeError:
             raise InvalidEvent(f"message: is not an OTLP {kind.DESCRIPTOR.name} in protobuf") from None
-    body = _ESCAPE.sub(lambda found: rb"\ufffd" if found[1] else found[0], body.removeprefix(codecs.BOM_UTF8))
     try:
-        sent = orjson.loads(body)
+        sent = orjson.loads(readable_json(body))
     except orjson.JSONDecodeError as error:
         raise InvalidEvent(f"message: is not JSON ({error.msg})") from None
     fault = "it must be an object"
@@ -41,6 +40,16 @@ def parse(kind: type[Request], body: bytes, *, is_json: bool) -> Request:
         except (json_format.ParseError, ValueError, TypeError, AttributeError, OverflowError) as error:
             fault = str(error).rstrip(".")[-200:]
     raise InvalidEvent(f"message: is not an OTLP {kind.DESCRIPTOR.name} in JSON ({fault})")
+
+
+def readable_json(body: bytes) -> memoryview:
+    """The text without a byte order mark, and with U+FFFD for each half of a surrogate pair."""
+    text = memoryview(body)
+    for found in _ESCAPE.finditer(body):
+        if found[1]:
+            text = memoryview(bytearray(body)) if text.readonly else text
+            text[found.start() : found.end()] = rb"\ufffd"
+    return text[len(codecs.BOM_UTF8) :] if body.startswith(codecs.BOM_UTF8) else text
 
 
 def _ids_to_base64(sent: dict[str, Any], levels: int) -> None:

@@ -15,6 +15,7 @@ from scorestream.spans.otlp import decoding
 from scorestream.spans.otlp.decoding import SCOPE_CHARACTERS, TENANT_ATTRIBUTE, Rejected, attributes_of, fault_in_ids
 from scorestream.spans.otlp.encoding import otlp_span, pairs_of
 from scorestream.spans.otlp.parsing import parse
+from scorestream.spans.otlp.splitting import parts
 from scorestream.spans.reading import LOG_EVENTS
 from scorestream.spans.span import NO_SPAN_ID, Event, Span
 from scorestream_client.errors import InvalidEvent
@@ -86,8 +87,9 @@ class Export:
 def export_traces(body: bytes, is_json: bool, key_tenant: str | None) -> Export:
     """Raises InvalidEvent for a body that cannot be read."""
     export = Export(key_tenant)
-    for group in parse(ExportTraceServiceRequest, body, is_json=is_json).resource_spans:
-        export.add(group.resource, ((scoped.scope.name, scoped.spans) for scoped in group.scope_spans))
+    for part in parts(body, is_json=is_json):
+        for group in parse(ExportTraceServiceRequest, part, is_json=is_json).resource_spans:
+            export.add(group.resource, ((scoped.scope.name, scoped.spans) for scoped in group.scope_spans))
     export.flush()
     return export
 
@@ -95,9 +97,10 @@ def export_traces(body: bytes, is_json: bool, key_tenant: str | None) -> Export:
 def export_logs(body: bytes, is_json: bool, key_tenant: str | None) -> Export:
     """Each log record that a convention reads is carried by a span of its own. Raises InvalidEvent."""
     export, places = Export(key_tenant), count()
-    for group in parse(ExportLogsServiceRequest, body, is_json=is_json).resource_logs:
-        scopes = ((scoped.scope.name, _carriers(scoped.log_records, places)) for scoped in group.scope_logs)
-        export.add(group.resource, scopes)
+    for part in parts(body, is_json=is_json):
+        for group in parse(ExportLogsServiceRequest, part, is_json=is_json).resource_logs:
+            scopes = ((scoped.scope.name, _carriers(scoped.log_records, places)) for scoped in group.scope_logs)
+            export.add(group.resource, scopes)
     export.flush()
     return export
 

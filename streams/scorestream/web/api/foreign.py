@@ -7,6 +7,7 @@ from fastapi import HTTPException
 from pydantic_core import from_json
 
 from scorestream.signals.foreign import Action, foreign_message
+from scorestream.web.messages import as_json_text
 from scorestream_client.errors import InvalidEvent
 from scorestream_client.kafka.topics import Outgoing
 from scorestream_client.publishing.encoding import next_stamp
@@ -14,7 +15,7 @@ from scorestream_client.publishing.encoding import next_stamp
 
 def parsed(body: bytes) -> Any:
     try:
-        return from_json(body)
+        return from_json(as_json_text(body))
     except ValueError as error:
         raise HTTPException(400, f"The body is not JSON: {error}.") from None
 

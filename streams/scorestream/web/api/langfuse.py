@@ -7,7 +7,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 
 from scorestream.signals.foreign import joined
 from scorestream.web.api.foreign import an_object, change, parsed
-from scorestream.web.messages import Json, read_json_body
+from scorestream.web.messages import Json
 from scorestream.web.sdk_keys import KeyTenant
 from scorestream.web.service import Shared
 from scorestream_client.errors import InvalidEvent
@@ -97,17 +97,15 @@ def _check_events(body: bytes, key_tenant: str | None) -> _Checked:
 @router.post("/scores")
 async def take_scores(request: Request, service: Shared, key_tenant: KeyTenant) -> Response:
     """One score or a list. The valid scores of a list are taken, since the SDK does not send it again."""
-    body = await read_json_body(request)
-    checked = await service.intake.check(lambda: _check_scores(body, key_tenant))
-    await service.intake.deliver(checked.messages)
+    async with service.receiver.parsed(request, key_tenant, lambda body: _check_scores(body, key_tenant)) as checked:
+        await service.intake.deliver(checked.messages)
     return checked.reply
 
 
 @router.post("/ingestion")
 async def take_events(request: Request, service: Shared, key_tenant: KeyTenant) -> Response:
-    body = await read_json_body(request)
-    checked = await service.intake.check(lambda: _check_events(body, key_tenant))
-    await service.intake.deliver(checked.messages)
+    async with service.receiver.parsed(request, key_tenant, lambda body: _check_events(body, key_tenant)) as checked:
+        await service.intake.deliver(checked.messages)
     return checked.reply
 
 

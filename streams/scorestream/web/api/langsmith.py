@@ -9,7 +9,7 @@ from pydantic_core import to_json
 
 from scorestream.signals.foreign import joined
 from scorestream.web.api.foreign import an_object, change, parsed
-from scorestream.web.messages import Json, invalid, read_json_body
+from scorestream.web.messages import Json, invalid
 from scorestream.web.sdk_keys import KeyTenant
 from scorestream.web.service import Service, Shared
 from scorestream_client.errors import InvalidEvent
@@ -52,19 +52,22 @@ def _created(sent: dict[str, Any], feedback_id: UUID, key_tenant: str | None) ->
     return change("set", key_tenant, fields | _changeable(sent))
 
 
-async def _take(request: Request, service: Service, read: Callable[[dict[str, Any]], Outgoing]) -> Response:
-    body = await read_json_body(request)
+async def _take(
+    request: Request, service: Service, key_tenant: str | None, read: Callable[[dict[str, Any]], Outgoing]
+) -> Response:
     try:
-        message = await service.intake.check(lambda: read(an_object(parsed(body))))
+        async with service.receiver.parsed(request, key_tenant, lambda body: read(an_object(parsed(body)))) as message:
+            await service.intake.deliver([message])
     except InvalidEvent as error:
         raise invalid(str(error), "body") from None
-    await service.intake.deliver([message])
     return Json({"id": (message.key or b"").decode()})
 
 
 @router.post("/feedback")
 async def create_feedback(request: Request, service: Shared, key_tenant: KeyTenant) -> Response:
-    return await _take(request, service, lambda sent: _created(sent, _uuid(sent, "id") or uuid4(), key_tenant))
+    return await _take(
+        request, service, key_tenant, lambda sent: _created(sent, _uuid(sent, "id") or uuid4(), key_tenant)
+    )
 
 
 @router.patch("/feedback/{feedback_id}")
@@ -75,7 +78,7 @@ async def update_feedback(request: Request, service: Shared, key_tenant: KeyTena
         fields = _changeable(sent)
         return change("amend", key_tenant, fields | {"id": str(feedback_id), "amended": list(fields)})
 
-    return await _take(request, service, amendment)
+    return await _take(request, service, key_tenant, amendment)
 
 
 @router.delete("/feedback/{feedback_id}")

@@ -1,16 +1,13 @@
 """The routes that take traces and logs over OTLP/HTTP. OpenTelemetry specifies them, so /openapi.json does not."""
 
-import gzip
-import zlib
 from collections.abc import Callable, Mapping
-from io import BytesIO
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from scorestream.spans.otlp import replies
 from scorestream.spans.otlp.requests import Export, export_logs, export_traces
-from scorestream.web.messages import BODY_BYTES, read_body
-from scorestream.web.sdk_keys import KeyTenant
+from scorestream.web.messages import ENCODINGS
+from scorestream.web.sdk_keys import PATIENCE_SECONDS, KeyTenant
 from scorestream.web.service import Service, Shared
 from scorestream_client.errors import InvalidEvent
 
@@ -19,6 +16,8 @@ router = APIRouter(include_in_schema=False)
 _TRACES = ("/v1/traces", "/api/public/otel/v1/traces", "/langsmith/otel/v1/traces")
 _LOGS = "/v1/logs"
 PATHS = frozenset((*_TRACES, _LOGS))
+OTLP_BYTES = 64 * 1024 * 1024
+"""The size that OTLP recommends, and up to which exporters send. They do not retry a 413."""
 _JSON, _PROTOBUF = "application/json", "application/x-protobuf"
 
 
@@ -32,16 +31,6 @@ def refusal(request: Request, status: int, detail: str, headers: Mapping[str, st
     return Response(replies.failure(detail, is_json), status, headers, _JSON if is_json else _PROTOBUF)
 
 
-def _decompressed(body: bytes) -> bytes:
-    try:
-        body = gzip.GzipFile(fileobj=BytesIO(body)).read(BODY_BYTES + 1)
-    except (OSError, EOFError, zlib.error):
-        raise HTTPException(400, "The body is not valid gzip.") from None
-    if len(body) > BODY_BYTES:
-        raise HTTPException(413, f"The body is larger than {BODY_BYTES:,} bytes once decompressed: send it in parts.")
-    return body
-
-
 async def _take(
     read: Callable[[bytes, bool, str | None], Export],
     rejected_name: str,
@@ -52,16 +41,16 @@ async def _take(
     media_type, encoding = _media_type(request), request.headers.get("content-encoding", "").strip().lower()
     if media_type not in (_JSON, _PROTOBUF):
         raise HTTPException(415, f"Send Content-Type: {_PROTOBUF} or {_JSON}.")
-    if encoding not in ("", "identity", "gzip"):
-        raise HTTPException(415, "Send the body plain, or with Content-Encoding: gzip.")
-    body, is_json = await read_body(request), media_type == _JSON
+    if encoding not in ("", "identity", *ENCODINGS):
+        raise HTTPException(415, f"Send the body plain, or with Content-Encoding: {' or '.join(ENCODINGS)}.")
+    is_json, encoding = media_type == _JSON, encoding if encoding in ENCODINGS else ""
     try:
-        export = await service.intake.check(
-            lambda: read(_decompressed(body) if encoding == "gzip" else body, is_json, key_tenant)
-        )
+        async with service.receiver.parsed(
+            request, key_tenant, lambda body: read(body, is_json, key_tenant), OTLP_BYTES, encoding
+        ) as export:
+            await service.intake.deliver(export.messages, PATIENCE_SECONDS)
     except InvalidEvent as error:
         raise HTTPException(400, str(error).replace("message:", "The body", 1) + ".") from None
-    await service.intake.deliver(export.messages)
     said = export.rejected.reason.partition(": ")[2] if export.rejected.count else export.warning
     return Response(replies.success(rejected_name, export.rejected.count, said, is_json), media_type=media_type)
 

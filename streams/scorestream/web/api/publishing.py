@@ -1,5 +1,6 @@
 """The routes that take events."""
 
+from functools import partial
 from typing import Any
 
 from fastapi import APIRouter, Request
@@ -9,8 +10,7 @@ from scorestream.scores.store.transactions import current
 from scorestream.web.access import WriteTenant
 from scorestream.web.api.models import Accepted
 from scorestream.web.api.openapi import takes
-from scorestream.web.intake import Model
-from scorestream.web.messages import read_json_body
+from scorestream.web.intake import Model, check_events
 from scorestream.web.service import Service, Shared
 from scorestream_client.rules import Rules
 from scorestream_schemas import ExecutionOutcome, FeedbackSignal
@@ -24,15 +24,16 @@ def _one_or_many(model: Model) -> dict[str, Any]:
 
 
 def _stored_rules(service: Service) -> Rules:
-    with service.pool.use() as connection:
+    with service.quick_pool.use() as connection:
         return current(connection).rules
 
 
 async def _publish(model: Model, request: Request, service: Service, tenant_id: str) -> Accepted:
-    body = await read_json_body(request)
     rules = await run_in_threadpool(_stored_rules, service)
-    accepted, left_out = await service.intake.publish(model, body, tenant_id, rules)
-    return Accepted.model_validate({"accepted": accepted, "left_out": left_out})
+    check = partial(check_events, model, tenant_id=tenant_id, rules=rules)
+    async with service.receiver.parsed(request, tenant_id, check) as (messages, left_out):
+        await service.intake.deliver(messages)
+    return Accepted.model_validate({"accepted": len(messages), "left_out": left_out})
 
 
 @router.post("/outcomes", status_code=202, response_model_exclude_defaults=True, **_one_or_many(ExecutionOutcome))
