@@ -19,9 +19,9 @@ from scorestream_schemas.fields import (
     Id,
     Ids,
     JsonList,
-    Name,
     Number,
     Scale,
+    StepName,
     Steps,
     Tags,
     Time,
@@ -39,8 +39,8 @@ from scorestream_schemas.spelling import with_known_names
 class StepDetail(TypedDict, total=False):
     """One tool call of a trace."""
 
-    id: Id | None
-    name: Name | None
+    id: StepName | None
+    name: StepName | None
     args: AnyJson
     result: AnyJson
     error: AnyJson
@@ -48,7 +48,15 @@ class StepDetail(TypedDict, total=False):
     duration_ms: Amount | None
 
 
-StepDetails = Annotated[list[StepDetail], Field(max_length=limits.LIST_ITEMS, fail_fast=True)]
+def _in_any_spelling(item: type) -> BeforeValidator:
+    """Reads the keys of an object within an event as the event's own are read."""
+    known = frozenset(item.__annotations__)
+    return BeforeValidator(lambda sent: with_known_names(sent, known) if isinstance(sent, dict) else sent)
+
+
+StepDetails = Annotated[
+    list[Annotated[StepDetail, _in_any_spelling(StepDetail)]], Field(max_length=limits.LIST_ITEMS, fail_fast=True)
+]
 
 
 class Crash(TypedDict, total=False):
@@ -97,7 +105,9 @@ class ModelCall(TypedDict, total=False):
     count: Count | None
 
 
-ModelCalls = Annotated[list[ModelCall], Field(max_length=limits.LIST_ITEMS, fail_fast=True)]
+ModelCalls = Annotated[
+    list[Annotated[ModelCall, _in_any_spelling(ModelCall)]], Field(max_length=limits.LIST_ITEMS, fail_fast=True)
+]
 
 
 class ExecutionOutcome(TraceMessage):

@@ -20,6 +20,7 @@ from pydantic import (
 )
 
 from scorestream_schemas import limits
+from scorestream_schemas.secret_patterns import without_secrets
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 ROUNDING_SLACK = 1e-6
@@ -64,7 +65,8 @@ def _step_names(names: list[str]) -> list[str]:
 
 
 def _any_name(value: object) -> str:
-    name = read_id(value) if isinstance(value, int | float) else clean_json(value)
+    """A value that is not text gives its JSON."""
+    name = clean_json(value)
     return _step_name(name if isinstance(name, str) else json.dumps(name, ensure_ascii=False))
 
 
@@ -166,7 +168,7 @@ Text = Annotated[str, Field(strict=True), AfterValidator(_text)]
 Comment = Annotated[str, Field(strict=True), AfterValidator(_comment)]
 AnyJson = Annotated[Any, AfterValidator(clean_json)]
 JsonList = Annotated[list[Any], Field(strict=True), AfterValidator(clean_json)]
-Tags = Annotated[dict[Id, Name], Field(max_length=limits.TAGS)]
+Tags = Annotated[dict[Id, Name], Field(max_length=limits.TAGS), AfterValidator(without_secrets)]
 Flag = Annotated[bool, Field(strict=True)]
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Amount = Annotated[Number, Field(ge=0)]

@@ -94,3 +94,12 @@ def test_a_field_is_read_in_any_spelling(name):
 def test_the_exact_name_overrules_another_spelling_and_other_systems_keys_are_no_fields():
     encoded = encode(ExecutionOutcome, RUN | {"taskType": "b", "task_type": "a", "@timestamp": "never"})
     assert (encoded.event.task_type, encoded.unknown) == ("a", ["taskType", "@timestamp"])
+
+
+@pytest.mark.parametrize(
+    ("name", "read"), [("a\0", "a\ufffd"), ("x" * 600, "x" * 512), ({"a": 1}, '{"a": 1}'), ("", "")]
+)
+def test_a_call_of_any_name_keeps_the_details_of_all_calls(name, read):
+    details = [{"id": name, "name": name}, {"Name": "read_answers", "durationMs": 2}]
+    outcome, _ = on_kafka(ExecutionOutcome, RUN | {"step_details": details})
+    assert outcome.step_details == [{"id": read, "name": read}, {"name": "read_answers", "duration_ms": 2}]

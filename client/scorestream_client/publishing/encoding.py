@@ -12,6 +12,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic_core import to_json
 
+from scorestream_client.contradictions import refuse_contradiction
 from scorestream_client.decoding import decode
 from scorestream_client.errors import InvalidEvent
 from scorestream_client.kafka.topics import Outgoing, Topic
@@ -90,6 +91,8 @@ def encode(
         event = decode(model, payload)
     if isinstance(event, FeedbackSignal):
         _check_own_scale(event)
+        if event.metric is None or isinstance(event.value, bool):  # A metric's rules may read any other value.
+            refuse_contradiction(event)
     unknown = [] if fields.keys() <= known else [name for name in fields if name not in known]
     return Encoded(event, Outgoing(TOPICS[model], key_of(event), payload), unknown)
 

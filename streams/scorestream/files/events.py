@@ -7,9 +7,10 @@ from datetime import UTC, datetime
 from itertools import islice
 from typing import Any
 
-from scorestream.files.identity import RowIds, content_id
+from scorestream.files.identity import RowIds
 from scorestream.files.rows import Caution, Refusal, Row
 from scorestream.scores.horizons import Horizons
+from scorestream.signals.records import content_id
 from scorestream.signals.values import score_of
 from scorestream_client.errors import InvalidEvent
 from scorestream_client.publishing.encoding import FIELDS, Encoded, encode

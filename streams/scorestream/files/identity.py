@@ -5,10 +5,8 @@ import json
 import sqlite3
 from typing import Any
 
-from scorestream.signals.records import record_of
 from scorestream_schemas import FeedbackSignal
 from scorestream_schemas.enums import SOURCES
-from scorestream_schemas.fields import EPOCH
 
 
 class RowIds:
@@ -32,11 +30,6 @@ class RowIds:
 
     def close(self) -> None:
         self._seen.close()
-
-
-def content_id(signal: FeedbackSignal) -> str | None:
-    """The id that a worker gives a signal which has a timestamp and no id. A vote needs none."""
-    return None if signal.is_vote else record_of(vars(signal), None, EPOCH)["id"]
 
 
 def _content(signal: FeedbackSignal) -> bytes:

@@ -14,6 +14,7 @@ from pydantic_core import core_schema as schema
 
 from scorestream_schemas import fields, limits
 from scorestream_schemas.events import AnyCrash, ModelCalls, StepDetails, read_crash
+from scorestream_schemas.secret_patterns import without_secrets
 from scorestream_schemas.spelling import field_meant
 
 _SHORT = limits.ID_BYTES // 4  # A character takes four bytes at most.
@@ -44,7 +45,9 @@ def _objects(checks: dict[str, Any]) -> CoreSchema:
 _CHECKS: dict[object, CoreSchema] = {
     fields.Id: _ID,
     fields.Steps: schema.list_schema(_NAME, max_length=limits.LIST_ITEMS, fail_fast=True),
-    fields.Tags: schema.dict_schema(_ID, _NAME, max_length=limits.TAGS),
+    fields.Tags: schema.no_info_after_validator_function(
+        without_secrets, schema.dict_schema(_ID, _NAME, max_length=limits.TAGS)
+    ),
     fields.Comment: schema.str_schema(max_length=limits.COMMENT_BYTES // 4),
     fields.Flag: schema.bool_schema(),
     fields.Count: _COUNT,

@@ -8,8 +8,10 @@ import orjson
 
 from scorestream.scores.records import Record, event_time, version_at
 from scorestream_client.json_bytes import canonical, digest
+from scorestream_schemas import FeedbackSignal
 from scorestream_schemas.enums import SOURCES
 from scorestream_schemas.events import makes_a_vote
+from scorestream_schemas.fields import EPOCH
 
 
 def record_of(sent: Mapping[str, Any], score: float | None, arrived_at: datetime) -> Record:
@@ -65,3 +67,8 @@ def record_of(sent: Mapping[str, Any], score: float | None, arrived_at: datetime
         if sent["scale"] is not None:
             record["scale"] = sent["scale"]
     return record
+
+
+def content_id(signal: FeedbackSignal) -> str | None:
+    """The id that a worker gives a signal which has none. A vote needs none."""
+    return None if signal.is_vote else record_of(vars(signal), None, EPOCH)["id"]

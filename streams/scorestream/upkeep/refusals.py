@@ -55,6 +55,9 @@ def _advice(reason: str, field: str, event: dict[str, Any], metric: str | None) 
             return "Send it again with a value that lies on its own `scale`, or with a wider `scale`."
         resend = 'Send it again with its scale, such as "scale": [1, 5]'
         return f"{resend}. Or set `scale` under {section}, {_REPLAY}." if metric else f"{resend}."
+    if reason.startswith("value: needs a scale"):
+        where = f"`scale` under {section}" if metric else "`default_scale` under [scoring]"
+        return f'Send it again with its scale, such as "scale": [1, 5]. Or set {where}, {_REPLAY}.'
     if reason.startswith("value: is neither"):
         if metric:
             return f"Add the word to `labels` under {section}, {_REPLAY}. Or send it again as a number and `scale`."

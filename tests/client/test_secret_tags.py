@@ -1,0 +1,52 @@
+"""No name or value that looks like a secret becomes a tag, on any way in."""
+
+import json
+
+import pytest
+
+from scorestream.outcomes.intake import plain_outcome
+from scorestream.spans.labels import tags
+from scorestream_client.publishing.encoding import encode
+from scorestream_schemas import ExecutionOutcome
+
+SECRET_NAMES = "access_token accessToken X-Api-Key OPENAI_API_KEY apikey password db.passwd Authorization cookie"
+SECRET_NAMES += " client_secret refresh_token_v2 aws_secret_access_key credentials jwt connectionString token"
+SECRET_VALUES = [
+    "sk-" + "a1B2" * 6,
+    "ghp_" + "x9" * 18,
+    "AKIA" + "ABCD2345" * 2,
+    "Bearer " + "abc123" * 4,
+    ".".join(["eyJ" + "a" * 12, "b" * 20, "c" * 20]),
+    "postgresql://app:hunter2@db/main",
+    "aB3" * 12,
+]
+PLAIN = {
+    "plan": "pro",
+    "max_tokens": "100",
+    "token_count": "7",
+    "tokenizer": "small",
+    "api_key_name": "staging",
+    "cache_key": "a",
+    "author": "team",
+    "secretary": "yes",
+    "commit": "0123456789abcdef" * 2 + "01234567",
+    "request": "0af76519-16cd-43dd-8448-eb211c80319c",
+    "library": "sk-learn-compatible-estimators",
+    "weights": "Large-Model-3.1-70B-Instruct-Turbo-FP8",
+    "page": "https://shop.example/a?b=1",
+}
+
+
+@pytest.mark.parametrize(
+    "secret",
+    [
+        *({name: "abc"} for name in SECRET_NAMES.split()),
+        *({"note": value} for value in SECRET_VALUES),
+        {SECRET_VALUES[0]: "true"},
+    ],
+)
+def test_a_secret_is_left_out_and_every_other_tag_is_kept(secret):
+    run = {"trace_urn": "t", "status": "success", "tags": PLAIN | secret}
+    assert tags(run["tags"]) == PLAIN
+    assert encode(ExecutionOutcome, run).event.tags == PLAIN
+    assert plain_outcome(json.dumps(run).encode())["tags"] == PLAIN
