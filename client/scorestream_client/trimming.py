@@ -9,7 +9,7 @@ from scorestream_client.json_bytes import dumps
 from scorestream_client.mending import read_json, write_mended
 from scorestream_schemas.fields import clean_json
 
-_MARK = "…[cut]"
+CUT_MARK = "…[cut]"
 _SMALLEST_BYTES = 32  # No limit is lower, so any number fits.
 
 
@@ -55,9 +55,9 @@ def cut_text(text: str, limit_bytes: int) -> str:
     if size(text) <= limit_bytes:
         return text
     text = text[:limit_bytes]
-    while text and (taken := size(text + _MARK)) > limit_bytes:
+    while text and (taken := size(text + CUT_MARK)) > limit_bytes:
         text = text[: len(text) * limit_bytes // taken]
-    return text + _MARK
+    return text + CUT_MARK
 
 
 def cut(value: Any, limit_bytes: int) -> Any:
@@ -68,7 +68,7 @@ def cut(value: Any, limit_bytes: int) -> Any:
     if isinstance(value, str):
         return cut_text(value, limit_bytes)
     keyed = isinstance(value, dict)
-    room = limit_bytes - size({_MARK: _MARK})
+    room = limit_bytes - size({CUT_MARK: CUT_MARK})
     keys = list(value) if keyed else range(len(value))
     # Entries are dropped only where they cannot each have a readable share.
     least = accumulate(2 + (size(key) if keyed else 0) + min(size(value[key]), 4 * _SMALLEST_BYTES) for key in keys)
@@ -80,5 +80,5 @@ def cut(value: Any, limit_bytes: int) -> Any:
         room -= size(kept[key])
     dropped = len(keys) < len(value)
     if keyed:
-        return {key: kept[key] for key in keys} | ({_MARK: _MARK} if dropped else {})
-    return [kept[key] for key in keys] + [_MARK] * dropped
+        return {key: kept[key] for key in keys} | ({CUT_MARK: CUT_MARK} if dropped else {})
+    return [kept[key] for key in keys] + [CUT_MARK] * dropped

@@ -28,6 +28,10 @@ CONVERSATION = [
 
 def test_a_run_gives_every_field():
     detail = {"id": f"{4:016x}", "name": "find", "args": {"n": 7}, "result": "found", "error": None, "duration_ms": 15}
+    calls = [
+        {"id": f"{3:016x}", "input_tokens": 10, "output_tokens": 2, "start_ms": 10, "duration_ms": 10},
+        {"id": f"{5:016x}", "input_tokens": 20, "output_tokens": 3, "start_ms": 40, "duration_ms": 30},
+    ]
     assert assemble(run()) == {
         "trace_urn": TRACE,
         "agent": "support",
@@ -36,7 +40,8 @@ def test_a_run_gives_every_field():
         "timestamp": datetime(2026, 1, 1, 0, 0, 0, 90_000, UTC),
         "duration_ms": 80,
         "steps": ["find"],
-        "step_details": [detail],
+        "step_details": [detail | {"start_ms": 20}],
+        "model_calls": [each | {"model": "small"} for each in calls],
         "input": "Where is order 7?",
         "output": "In Oslo.",
         "data": {"messages": CONVERSATION},

@@ -21,6 +21,11 @@ REQUIREMENTS = {
         "trulens-providers-openai==2.16.*",
         "psycopg[binary]",
     ],
+    "smolagents": [
+        "openinference-instrumentation-smolagents==0.1.*",
+        "opentelemetry-exporter-otlp-proto-http==1.45.*",
+        "smolagents==1.*",
+    ],
     "tracers": [
         "langfuse==5.3.*",
         "langsmith[otel]==0.18.*",
@@ -38,6 +43,17 @@ REQUIREMENTS = {
 REQUIREMENTS["trulens-and-us"] = [*REQUIREMENTS["trulens"], "--editable", str(ROOT)]
 # Compiling must not count in these peers' time or peak memory. The others compile only what they import.
 PRECOMPILED = {"faust", "quix"}
+
+_FOR_THE_AI_SDK = [
+    "@opentelemetry/api@1",
+    "@opentelemetry/exporter-trace-otlp-proto@0.223",
+    "@opentelemetry/sdk-trace-node@2",
+    "zod@4",
+]
+NPM_PACKAGES = {
+    "vercel_ai": ["ai@7.1", "@ai-sdk/openai@4", "@ai-sdk/otel@1", *_FOR_THE_AI_SDK],
+    "vercel_ai_6": ["ai@6.0", "@ai-sdk/openai@3", *_FOR_THE_AI_SDK],
+}
 
 
 def python_of(name):
@@ -57,6 +73,19 @@ def python_of(name):
             _uv("pip", "install", *options, "--python", python, *requirements)
             installed.write_text(wanted)
     return python
+
+
+def node_modules_of(name):
+    """The folder of a named set of npm packages. The first call installs them."""
+    folder, wanted = CACHE / name, repr(NPM_PACKAGES[name])
+    installed = folder / "installed.txt"
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(CACHE / f"{name}.lock"):
+        if not (installed.exists() and installed.read_text() == wanted):
+            options = ["--prefix", folder, "--no-audit", "--no-fund", "--ignore-scripts", "--loglevel", "error"]
+            subprocess.run(["npm", "install", *options, *NPM_PACKAGES[name]], check=True)
+            installed.write_text(wanted)
+    return folder / "node_modules"
 
 
 def _uv(*arguments):

@@ -102,6 +102,8 @@ def test_a_crash_is_a_failure_without_an_output_though_the_spans_above_it_are_ok
     assert part(outcome, expected) == expected
     assert (outcome["steps"], outcome["input_tokens"], outcome.get("cost_usd")) == (["find_order"], 10, None)
     assert outcome["data"]["messages"][1] == {"role": "user", "content": "Where is order 8?"}
+    assert "the model broke" in outcome["error"]["message"]
+    assert [bool(call.get("error")) for call in outcome["model_calls"]] == [False, True]
 
 
 @each_sdk
@@ -125,7 +127,7 @@ def test_nothing_but_the_runs_is_a_trace_and_nothing_is_refused(traced):
 
 def test_the_docs_have_the_lines_that_these_tests_run():
     lines = {sdk: setup["lines"] for sdk, setup in setups("http://127.0.0.1:8000").items()}
-    assert lines.keys() == OWN_FIELDS.keys()
+    assert lines.keys() == {*OWN_FIELDS, "vercel_ai", "vercel_ai_6"}  # tests/integrations runs those two.
     docs = (ROOT / "docs" / "tracers.md").read_text()
-    assert [sdk for sdk in lines if f"```python\n{lines[sdk]}\n```" not in docs] == []
+    assert [sdk for sdk in lines if f"\n{lines[sdk]}\n```" not in docs] == []
     assert (ROOT / "README.md").read_text().partition("```python\n")[2].startswith(lines["pydantic_ai"] + "\n```")

@@ -1,18 +1,20 @@
 """The outcome that a set of spans describes."""
 
-import math
 from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
+from scorestream.spans.actions import Action, model_actions, tool_actions
 from scorestream.spans.chat import conversation, last_text, message
-from scorestream.spans.convention import Chat, Kind
-from scorestream.spans.reading import chat_of
-from scorestream.spans.span import Span, time_of
+from scorestream.spans.convention import RUNS, Chat, Kind
+from scorestream.spans.endings import ending
+from scorestream.spans.flaws import CutText, incomplete_text
+from scorestream.spans.span import Span, milliseconds, time_of
 from scorestream.spans.stated import conventional_fields, lay_stated_fields
+from scorestream.spans.steps import steps
 from scorestream.spans.tree import Node, Tree, by_end, by_start
-from scorestream.spans.values import as_amount, as_list, as_text
-
-_RUNS = (Kind.AGENT, Kind.WORKFLOW)
+from scorestream.spans.usage import usage
+from scorestream.spans.values import as_list, as_text
 
 
 def assemble(spans: Iterable[Span]) -> dict[str, Any] | None:
@@ -21,57 +23,35 @@ def assemble(spans: Iterable[Span]) -> dict[str, Any] | None:
     if not tree.nodes:
         return None
     outermost = [node for node in tree.nodes if node.parent is None]
-    runs = [node for node in outermost if node.kind in _RUNS]
+    runs = [node for node in outermost if node.kind in RUNS]
     agents = [node for node in tree.of_kind(Kind.AGENT) if not node.in_agent]
-    calls, tools = tree.of_kind(Kind.MODEL), tree.of_kind(Kind.TOOL)
+    calls = model_actions(tree)
     # A model call inside a tool is not a turn of the run's own conversation.
-    own_calls = [call for call in calls if not call.in_tool] or calls
+    own_calls = [call for call in calls if not call.node.in_tool] or calls
+    # Where no model call has a span, the last run's span may have the conversation.
+    last_run = [Action([node], node.reading) for node in sorted(agents or runs, key=by_end)[-1:]]
     start_ns, end_ns = min(node.span.start_ns for node in outermost), max(node.span.end_ns for node in outermost)
-    failed = _failed(tree, runs or outermost, agents)
+    # The clocks of two services may differ, so a call can seem to start before its run.
+    first_ns = min((node.span.start_ns for node in tree.nodes if node.span.start_ns), default=0)
+    thrown = ending(tree, runs or outermost, agents)
+    readings = [each.reading for each in (*reversed(own_calls), *last_run)] + [node.reading for node in tree.nodes]
     fields = {
         "trace_urn": tree.spans[0].trace_id,
-        "status": "failure" if failed else "unknown",
+        "status": thrown.status if thrown else "unknown",
         "timestamp": time_of(end_ns) if end_ns else None,
-        "duration_ms": _milliseconds(start_ns, end_ns),
-        "steps": [_name(tool) for tool in tools],
-        "step_details": [_detail(tool) for tool in tools] or None,
-        "model": next((node.reading.model for node in (*reversed(own_calls), *agents) if node.reading.model), None),
+        "duration_ms": milliseconds(start_ns, end_ns),
+        "model": next((reading.model for reading in readings if reading.model), None),
+        **steps(tool_actions(tree), calls or last_run, first_ns),
         **_identity(tree, agents, runs),
-        **_exchange(tree, runs, agents, own_calls),
-        **_usage(calls),
+        **_exchange(tree, runs, agents, own_calls or last_run),
+        **usage(tree, calls, first_ns),
         **conventional_fields(tree.spans),
     }
-    if failed:
-        fields["output"] = None
+    if thrown and thrown.status == "failure":
+        fields |= {"output": None, "error": thrown.as_field()}
     lay_stated_fields(fields, tree.spans)
+    fields.setdefault("incomplete_text", incomplete_text(fields) or None)
     return {name: value for name, value in fields.items() if value is not None}
-
-
-def _failed(tree: Tree, outermost: list[Node], agents: list[Node]) -> bool:
-    """Whether the last run ended in an error. It follows the spans that ended last, from the outside in."""
-    if agents:
-        node: Node | None = max(agents, key=by_end)
-        above = node
-        while above is not None:
-            if above.error is not None:
-                return True
-            above = above.parent
-    else:
-        node = _last(outermost)
-        # Without a span for the run, the program's own root is the only one that shows a crash between calls.
-        if (node is None or node.kind not in _RUNS) and tree.spans[0].error is not None:
-            return tree.spans[0].parent_id is None or tree.spans[0].has_remote_parent or bool(node and node.error)
-    while node is not None:
-        if node.error is not None:
-            return not (node.kind in (Kind.TOOL, Kind.RETRIEVAL) and node.in_agent)
-        if node.kind not in _RUNS or node.reading.output is not None:
-            return False
-        node = _last(node.children)
-    return False
-
-
-def _last(nodes: list[Node]) -> Node | None:
-    return max((node for node in nodes if node.kind is not Kind.OTHER), key=by_end, default=None)
 
 
 def _identity(tree: Tree, agents: list[Node], runs: list[Node]) -> dict[str, Any]:
@@ -81,26 +61,26 @@ def _identity(tree: Tree, agents: list[Node], runs: list[Node]) -> dict[str, Any
     service = resource.get("service.name")
     if isinstance(service, str) and service.startswith("unknown_service"):  # An SDK's default names nothing.
         service = None
+    worked_for = next((as_text(node.reading.agent) for node in tree.nodes if node.reading.agent), None)
     return {
-        "agent": (agent and _name(agent)) or service or (run and _name(run)),
+        "agent": (agent and _name(agent)) or worked_for or service or (run and _name(run)),
         "variant": (run and run.reading.version) or resource.get("service.version"),
     }
 
 
-def _exchange(tree: Tree, runs: list[Node], agents: list[Node], calls: list[Node]) -> dict[str, Any]:
+def _exchange(tree: Tree, runs: list[Node], agents: list[Node], speakers: list[Action]) -> dict[str, Any]:
     """The input, the output, and the conversation as the last model call saw and answered it."""
-    first = [min(some, key=by_start) for some in (runs, agents) if some]
-    last = [max(some, key=by_end) for some in (runs, agents) if some]
-    speakers = sorted(calls, key=by_end) or last[-1:]
-    chat = chat_of(speakers[-1].span) if speakers else Chat([], [])
-    if not chat.prompt and len(speakers) > 1 and speakers[-1].error is not None:
+    first = [min(some, key=by_start).reading.input for some in (runs, agents) if some]
+    last = [max(some, key=by_end).reading.output for some in (runs, agents) if some]
+    latest = sorted(speakers, key=lambda speaker: by_end(speaker.node), reverse=True)
+    chat = latest[0].chat() if latest else Chat([], [])
+    was_stopped = bool(latest and latest[0].thrown)
+    if not chat.prompt and was_stopped:
         # Pydantic AI sends no messages with a call that failed.
-        chat = chat_of(max((call for call in speakers if call.error is None), key=by_end, default=speakers[0]).span)
-    asked = next((node.reading.input for node in first if node.reading.input is not None), None)
-    if asked is None and calls:
-        asked = last_text((chat if len(calls) == 1 else chat_of(calls[0].span)).prompt, "user")
-    answered = next((node.reading.output for node in last if node.reading.output is not None), None)
-    if chat.prompt and not chat.answer and isinstance(answered, str) and speakers[-1].error is None:
+        chat = next((earlier for earlier in map(Action.chat, latest[1:]) if earlier.prompt), chat)
+    questions = (each.reading.input or last_text(each.chat().prompt, "user") for each in speakers)
+    asked, answered = _best(first, questions), _best(last, [last_text(chat.answer, "assistant")])
+    if chat.prompt and not chat.answer and isinstance(answered, str) and not was_stopped:
         chat = chat._replace(answer=[message("assistant", answered)])
     data = {
         "messages": conversation(chat.prompt + chat.answer),
@@ -108,38 +88,19 @@ def _exchange(tree: Tree, runs: list[Node], agents: list[Node], calls: list[Node
     }
     return {
         "input": asked,
-        "output": last_text(chat.answer, "assistant") if answered is None else answered,
+        "output": answered,
         "data": {name: value for name, value in data.items() if value} or None,
         "tools": chat.tools,
     }
 
 
-def _usage(calls: list[Node]) -> dict[str, Any]:
-    """Where two tracers wrap one call, only the inner span that has a figure counts."""
-    usage: dict[str, Any] = {}
-    for name in ("input_tokens", "output_tokens", "cost_usd"):
-        amounts = {call: amount for call in calls if (amount := as_amount(getattr(call.reading, name))) is not None}
-        wrappers = {call.parent for call in amounts}
-        if counted := [min(amount, 1e300) for call, amount in amounts.items() if call not in wrappers]:
-            # A count past 64 bits cannot be written as JSON. At the cap it does not fit, and is left out.
-            usage[name] = math.fsum(counted) if name == "cost_usd" else round(min(math.fsum(counted), 2**62))
-    return usage
+def _best(of_runs: list[Any], of_calls: Iterable[Any]) -> Any:
+    """A run's own value, or else the first that a model call has. A whole value comes before one that was cut."""
+    found = [value for value in of_runs if value is not None]
+    if all(isinstance(value, CutText) for value in found):
+        found += islice((value for value in of_calls if value is not None), 1)
+    return min(found, key=lambda value: isinstance(value, CutText), default=None)
 
 
 def _name(node: Node) -> str:
     return as_text(node.reading.name or node.span.name)
-
-
-def _detail(tool: Node) -> dict[str, Any]:
-    return {
-        "id": tool.span.span_id,
-        "name": _name(tool),
-        "args": tool.reading.input,
-        "result": tool.reading.output,
-        "error": tool.error,
-        "duration_ms": _milliseconds(tool.span.start_ns, tool.span.end_ns),
-    }
-
-
-def _milliseconds(start_ns: int, end_ns: int) -> float | None:
-    return (end_ns - start_ns) / 1e6 if 0 < start_ns <= end_ns else None

@@ -1,16 +1,21 @@
 """Conversations, from the forms that tracers send to the one that exports use, which is TRL's."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from scorestream.spans.convention import Chat, Message
-from scorestream.spans.values import as_dict, as_list, as_text, parsed
+from scorestream.spans.flaws import CutText, StandInText, joined
+from scorestream.spans.values import as_dict, as_list, as_text, parsed, salvaged
 
 _ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "developer": "system", "function": "tool"}
+_ROLES |= {"tool-call": "assistant", "tool-response": "tool"}
+_PAIR_ROLES = ("system", "user", "assistant", "tool", *_ROLES)
+_ATTRIBUTE_LIMIT = 128
+"""How many attributes an OpenTelemetry SDK keeps of a span, unless it is told otherwise."""
 _LANGCHAIN_ROLES = ("system", "human", "ai", "tool")
 _TEXT_PARTS = ("text", "input_text", "output_text", "refusal")
-_CALL_PARTS = ("tool_call", "tool_use", "function_call")
-_RESULT_PARTS = ("tool_call_response", "tool_result", "function_call_output")
+_CALL_PARTS = ("tool_call", "tool-call", "tool_use", "function_call")
+_RESULT_PARTS = ("tool_call_response", "tool-result", "tool_result", "function_call_output")
 _HIDDEN_PARTS = ("reasoning", "thinking", "redacted_thinking")
 
 
@@ -38,28 +43,64 @@ def messages(sent: Any, role: str = "user") -> list[Message]:
     `role` is for a message that names none, such as a bare text.
     """
     sent = parsed(sent)
-    items = sent if isinstance(sent, list) else [] if sent is None else [sent]
-    return [turn for item in items for turn in _turns(item if isinstance(item, dict) else {"content": item}, role)]
+    if isinstance(sent, CutText):
+        return as_cut(messages(salvaged(sent), role)) or [message(role, CutText())]
+    items = sent if isinstance(sent, list) and not is_pair(sent) else [] if sent is None else [sent]
+    return [turn for item in items for turn in _turns(_as_object(item), role)]
+
+
+def is_pair(sent: Any) -> bool:
+    """Whether this is a message in LangChain's short form, `["user", "text"]`."""
+    return isinstance(sent, list) and len(sent) == 2 and sent[0] in _PAIR_ROLES
+
+
+def _as_object(sent: Any) -> dict[str, Any]:
+    if is_pair(sent):
+        return {"role": sent[0], "content": sent[1]}
+    return sent if isinstance(sent, dict) else {"content": sent}
+
+
+def as_cut(turns: list[Message]) -> list[Message]:
+    """The turns of a conversation that was cut. Each is marked, since none is known to be its role's last."""
+    return [turn | {"content": CutText(turn["content"])} for turn in turns]
+
+
+def lost_items(attributes: Mapping[str, Any], prefix: str) -> bool:
+    """Whether an SDK's limit on attributes may have cut a flattened list. Some drop the oldest, and some the newest."""
+    return len(attributes) == _ATTRIBUTE_LIMIT or not any(key.startswith(prefix + "0.") for key in attributes)
 
 
 def exchanged(request: Any, response: Any) -> Chat:
     """Read a model call from a provider's or LangChain's request and response, whole or just their messages."""
-    asked, answered = as_dict(request), as_dict(response)
+    request = parsed(request)
+    return Chat(_prompt(request), _answer(parsed(response)), tool_schemas(as_dict(request).get("tools")))
+
+
+def _prompt(request: Any) -> list[Message]:
+    if isinstance(request, CutText):
+        return as_cut(_prompt(salvaged(request))) or [message("user", CutText())]
+    asked = as_dict(request)
     prompt = _one_of(asked, "messages", "input", "prompt") or request
-    if (batch := as_list(prompt)) and isinstance(batch[0], list):
+    if (batch := as_list(prompt)) and isinstance(batch[0], list) and not is_pair(batch[0]):
         prompt = batch[0]
     instructions = _one_of(asked, "system", "instructions")
     system = messages({"role": "system", "content": instructions}) if instructions else []
+    return system + messages(prompt)
+
+
+def _answer(response: Any) -> list[Message]:
+    if isinstance(response, CutText):
+        return as_cut(_answer(salvaged(response))) or [message("assistant", CutText())]
+    answered = as_dict(response)
     if choices := as_list(_one_of(answered, "choices", "generations")):
         choice = as_dict((as_list(choices[0]) or choices)[0])
         response = _one_of(choice, "message", "text")
-    answer = messages(answered.get("output") if as_list(answered.get("output")) else response, "assistant")
-    return Chat(system + messages(prompt), spoken(answer), tool_schemas(asked.get("tools")))
+    return spoken(messages(answered.get("output") if as_list(answered.get("output")) else response, "assistant"))
 
 
 def spoken(turns: list[Message]) -> list[Message]:
     """The turns that have a text or a call. Tracers send an empty one for a call that failed."""
-    return [turn for turn in turns if turn["content"] or "tool_calls" in turn]
+    return [turn for turn in turns if turn["content"] or "tool_calls" in turn or isinstance(turn["content"], CutText)]
 
 
 def _turns(sent: dict[str, Any], role: str) -> list[Message]:
@@ -76,17 +117,28 @@ def _turns(sent: dict[str, Any], role: str) -> list[Message]:
             if part["type"] in _CALL_PARTS:
                 calls.append(_call(part))
             elif part["type"] in _RESULT_PARTS:
-                result = _one_of(part, "response", "result", "content", "output")
-                call_id = _one_of(part, "tool_use_id", "call_id", "id")
-                results.append(message("tool", result, name=part.get("name"), call_id=call_id))
+                call_id = _one_of(part, "tool_use_id", "toolCallId", "call_id", "id")
+                results.append(message("tool", _result(part), name=_one_of(part, "name", "toolName"), call_id=call_id))
             elif part["type"] in _TEXT_PARTS:
                 texts.append(as_text(_one_of(part, "content", "text", "refusal") or ""))
             elif part["type"] not in _HIDDEN_PARTS:
-                texts.append(f"[{as_text(part['type'])}]")
+                texts.append(stand_in(part["type"]))
         if not texts and not calls:
             return results
-        content = "\n".join(texts)
+        content = joined(texts)
     return [*results, message(role, content, calls, sent.get("name"), _one_of(sent, "tool_call_id", "id"))]
+
+
+def stand_in(part_type: Any) -> str:
+    """What is kept of a part of a message that is not text, such as an image."""
+    return StandInText(f"[{as_text(part_type)}]")
+
+
+def _result(part: dict[str, Any]) -> Any:
+    """The Vercel AI SDK wraps a tool's result as `{"type": "json", "value": ...}`."""
+    result = _one_of(part, "response", "result", "content", "output")
+    is_wrapped = part["type"] == "tool-result" and isinstance(result, dict) and {"type", "value"} <= result.keys()
+    return result["value"] if is_wrapped else result
 
 
 def _from_langchain(sent: dict[str, Any]) -> dict[str, Any]:
@@ -101,7 +153,7 @@ def _from_langchain(sent: dict[str, Any]) -> dict[str, Any]:
 def _call(sent: dict[str, Any]) -> dict[str, Any]:
     function = as_dict(sent.get("function")) or sent
     arguments = _one_of(function, "arguments", "args", "input")
-    return tool_call(function.get("name"), arguments, _one_of(sent, "call_id", "id"))
+    return tool_call(_one_of(function, "name", "toolName"), arguments, _one_of(sent, "toolCallId", "call_id", "id"))
 
 
 def _one_of(sent: dict[str, Any], *keys: str) -> Any:
@@ -136,7 +188,8 @@ def tool_schemas(sent: Any) -> list[Any] | None:
     schemas = []
     for tool in map(as_dict, as_list(sent)):
         if "name" in tool and tool.get("type", "function") == "function":
-            tool = {"type": "function", "function": {key: value for key, value in tool.items() if key != "type"}}
+            function = {"parameters" if key == "inputSchema" else key: tool[key] for key in tool if key != "type"}
+            tool = {"type": "function", "function": function}
         if tool:
             schemas.append(tool)
     return schemas or None

@@ -4,14 +4,13 @@ from collections.abc import Iterable, Mapping
 from operator import attrgetter
 from typing import NamedTuple
 
-from scorestream.spans.convention import Kind
+from scorestream.spans.convention import RUNS, Kind
 from scorestream.spans.reading import ROOT_ATTRIBUTE, is_root, kind_of
 from scorestream.spans.span import Span
 
 ANY_SPAN = "*"
 """What a trace awaits if any new span may complete it."""
 
-_RUNS = (Kind.AGENT, Kind.WORKFLOW)
 _SERVED = (Kind.TOOL, Kind.RETRIEVAL)
 
 
@@ -39,7 +38,7 @@ def awaited_span(spans: Iterable[Span]) -> str | None:
         kind, chain = kinds[span.span_id], chains.get(span.parent_id) or _Chain(span.parent_id or span.span_id)
         if is_root(span) and (span.span_id in with_run or not _was_called(span)):
             chain = chain._replace(has_root=True, ends_ns=max(chain.ends_ns, span.end_ns))
-        elif kind in _RUNS:
+        elif kind in RUNS:
             chain = chain._replace(ends_ns=max(chain.ends_ns, span.end_ns))
         elif _was_called(span) and kind not in _SERVED:  # A model call beneath it would still make it a root.
             chain = chain._replace(awaited=ANY_SPAN)
@@ -78,6 +77,6 @@ def _with_run_beneath(parents_first: list[Span], kinds: Mapping[str, Kind | None
         kind = kinds[span.span_id]
         if kind in _SERVED:
             found.discard(span.span_id)
-        elif kind in (*_RUNS, Kind.MODEL) or span.span_id in found:
+        elif kind in (*RUNS, Kind.MODEL) or span.span_id in found:
             found.update((span.span_id, span.parent_id))
     return found

@@ -26,6 +26,10 @@ class Kind(Enum):
     """An embedding, a guardrail or the like. It makes its trace an AI trace, and adds nothing."""
 
 
+RUNS = (Kind.AGENT, Kind.WORKFLOW)
+"""The kinds of span that may stand for a whole run."""
+
+
 class Reading(NamedTuple):
     """What one span says of itself. None means that it does not say. Values of the wrong type are ignored."""
 
@@ -38,8 +42,16 @@ class Reading(NamedTuple):
     """A run's own output, or a tool's result."""
     error: Any = None
     """An error that the span's status does not show."""
+    agent: Any = None
+    """The agent that the span works for. It names a trace that has no agent span."""
+    call_id: Any = None
+    """The provider's id for a model's response or for a tool call, which is the same whichever tracer saw it."""
     model: Any = None
+    """This and the figures below may be on a run's span too, where they sum up all that is beneath it."""
+    provider: Any = None
     input_tokens: Any = None
+    cached_tokens: Any = None
+    cache_write_tokens: Any = None
     output_tokens: Any = None
     cost_usd: Any = None
     contexts: Any = None
@@ -60,9 +72,11 @@ class Convention:
     kind: Callable[[Span], Kind | None]
     """None for a span that is not an AI span of this convention. It runs on every span, so it must be quick."""
     read: Callable[[Span, Kind], Reading]
-    """It is called only where `kind` claimed the span. The kind that it gets may be an earlier convention's."""
-    chat: Callable[[Span], Chat] = lambda span: Chat([], [])
-    """It is called on the first and last model calls, and on a run that has no model call."""
+    """It is called where `kind` or `telling` claimed the span. The kind that it gets may be another convention's."""
+    chat: Callable[[Span, Kind], Chat] = lambda span, kind: Chat([], [])
+    """It is called on model calls, and on a run that has no model call."""
+    telling: Mapping[str, Kind] = field(default_factory=dict)
+    """Attributes that have a span read even where `kind` is None, and what a span with no type is then taken for."""
     fields: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """For fields of the outcome, the attributes that give them, on any span of the trace or on its resource."""
     tags: Callable[[Span], Mapping[str, Any]] | None = None

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from scorestream.spans.span import Span, packed
+from scorestream.spans.flaws import CUT, conversation_parts
+from scorestream.spans.span import THINNED, Span, packed
 from scorestream.spans.values import as_text, parsed
 from scorestream_client.trimming import cut, cut_text, size
 from scorestream_schemas import limits
@@ -77,12 +78,14 @@ def cut_span(span: Span, limit_bytes: int) -> Span:
     name, error = cut_text(span.name, _NAME_BYTES), span.error and cut_text(span.error, max(100, limit_bytes // 10))
     attributes = dict(span.attributes)
     events = [each._replace(name=each.name[:_NAME_BYTES], attributes=dict(each.attributes)) for each in span.events]
+    mark: dict[str, bool] = {}
     while True:
-        short = span._replace(name=name, error=error, attributes=attributes, events=tuple(events))
+        short = span._replace(name=name, error=error, attributes=attributes | mark, events=tuple(events))
         holders = (attributes, *(event.attributes for event in events))
         excess = len(packed(short._replace(resource={}))) - limit_bytes
         if _cut_places(((each, key) for each in holders for key in each), excess) or not (attributes or events):
-            return short
+            return short._replace(attributes=attributes | mark)
+        mark = {THINNED: True}
         if sum(1 + len(event.attributes) for event in events) <= len(attributes):
             attributes = _fewer(attributes)
         elif len(events) == 1 and events[0].attributes:
@@ -95,6 +98,14 @@ def cut_outcome(fields: dict[str, Any], limit_bytes: int) -> None:
     """Cut the payloads in place. Messages and steps' details keep their form, and are dropped only as a last resort."""
     if size(fields) <= limit_bytes:
         return
+    sizes = {name: size(value) for name, value in conversation_parts(fields).items()}
+    _cut_payloads(fields, limit_bytes)
+    if cut_now := {name: CUT for name, value in conversation_parts(fields).items() if size(value) != sizes[name]}:
+        marked = fields.get("incomplete_text", {})
+        fields["incomplete_text"] = {name: marked[name] for name in sizes if name in marked} | cut_now
+
+
+def _cut_payloads(fields: dict[str, Any], limit_bytes: int) -> None:
     for name in ("input", "output"):
         if name in fields:
             fields[name] = cut(fields[name], _EXCHANGE_BYTES)
@@ -102,7 +113,8 @@ def cut_outcome(fields: dict[str, Any], limit_bytes: int) -> None:
         data = fields["data"] if isinstance(fields.get("data"), dict) else {}
         parts = [(fields, name) for name in fields if name != "data"] + [(data, name) for name in data]
         holder, name = max([*parts, *[(fields, "data")] * (len(data) > 100)], key=lambda at: size(at[0][at[1]]))
-        if isinstance(holder[name], list) and len(holder[name]) > 1:
+        # Some of the model calls would add up to a false cost, so they stay or go together.
+        if isinstance(holder[name], list) and len(holder[name]) > 1 and name != "model_calls":
             holder[name] = holder[name][: len(holder[name]) * 3 // 4]
         elif holder is data and size(data) > limit_bytes // 10 > size(holder[name]):
             del fields["data"]

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from scorestream.spans.convention import Chat, Kind, Reading
+from scorestream.spans.chat import as_cut
+from scorestream.spans.convention import Chat, Convention, Kind, Reading
 from scorestream.spans.conventions import CONVENTIONS
-from scorestream.spans.span import Span, time_of
+from scorestream.spans.span import THINNED, Span, time_of
 
 OWN_PREFIX = "scorestream."
 ROOT_ATTRIBUTE = OWN_PREFIX + "root"
@@ -20,6 +21,9 @@ FIELD_ATTRIBUTES = {
 """For fields of the outcome, the attributes that give them in any convention, best first."""
 _ACTOR_ATTRIBUTES = (OWN_PREFIX + "actor_urn", *FIELD_ATTRIBUTES["actor_urn"])
 _ROOT_MARKS = [convention.is_root for convention in CONVENTIONS if convention.is_root]
+_TELLING = {key: kind for convention in CONVENTIONS for key, kind in convention.telling.items()}
+_MOST_TELLING = (Kind.TOOL, Kind.AGENT, Kind.MODEL, Kind.RETRIEVAL, Kind.WORKFLOW)
+"""Which kind a span with no type is taken for, where its attributes suggest several."""
 _TAGS = [convention.tags for convention in reversed(CONVENTIONS) if convention.tags]
 _ALIASES = [convention.alias for convention in CONVENTIONS if convention.alias]
 _FEEDBACK = [convention.feedback for convention in CONVENTIONS if convention.feedback]
@@ -30,7 +34,16 @@ def kind_of(span: Span) -> Kind | None:
     for convention in CONVENTIONS:
         if kind := convention.kind(span):
             return kind
-    return None
+    return min(
+        (_TELLING[key] for key in _TELLING.keys() & span.attributes.keys()), key=_MOST_TELLING.index, default=None
+    )
+
+
+def _conventions_of(span: Span) -> list[Convention]:
+    """The conventions that give the span a type, and then those of which it only has some attributes."""
+    typing = [each for each in CONVENTIONS if each.kind(span)]
+    others = (each for each in CONVENTIONS if not each.telling.keys().isdisjoint(span.attributes.keys()))
+    return typing + [each for each in others if not each.kind(span)]
 
 
 def is_root(span: Span) -> bool:
@@ -42,20 +55,23 @@ def is_root(span: Span) -> bool:
 
 
 def reading_of(span: Span, kind: Kind) -> Reading:
-    readings = [convention.read(span, kind) for convention in CONVENTIONS if convention.kind(span)]
+    return merged([convention.read(span, kind) for convention in _conventions_of(span)])
+
+
+def merged(readings: list[Reading]) -> Reading:
+    """For each field, what the first reading that has it says."""
     if len(readings) == 1:
         return readings[0]
     said = zip(*readings, strict=True)
     return Reading._make(next((value for value in values if value not in (None, [])), None) for values in said)
 
 
-def chat_of(span: Span) -> Chat:
+def chat_of(span: Span, kind: Kind) -> Chat:
     prompt, answer, tools = Chat([], [])
-    for convention in CONVENTIONS:
-        if convention.kind(span):
-            chat = convention.chat(span)
-            prompt, answer, tools = prompt or chat.prompt, answer or chat.answer, tools or chat.tools
-    return Chat(prompt, answer, tools)
+    for convention in _conventions_of(span):
+        chat = convention.chat(span, kind)
+        prompt, answer, tools = prompt or chat.prompt, answer or chat.answer, tools or chat.tools
+    return Chat(as_cut(prompt) if THINNED in span.attributes else prompt, answer, tools)
 
 
 def tags_of(span: Span) -> dict[str, Any]:

@@ -13,6 +13,8 @@ TRACE_SPANS = 20_000
 """The most spans that make one outcome."""
 NO_SPAN_ID = "f" * 16
 """The span id of a log record that names only its trace."""
+THINNED = "scorestream.thinned"
+"""An attribute that marks a span from which we dropped attributes or events, because it was too large."""
 
 Attributes = dict[str, Any]
 """The values are JSON, and may be of any type whatever the key: a sender can put anything there."""
@@ -54,6 +56,20 @@ class Span(NamedTuple):
 
 def time_of(nanoseconds: int) -> datetime:
     return EPOCH + timedelta(microseconds=nanoseconds // 1_000)
+
+
+def milliseconds(start_ns: int, end_ns: int) -> float | None:
+    """None where the start is missing, or after the end."""
+    return (end_ns - start_ns) / 1e6 if 0 < start_ns <= end_ns else None
+
+
+def timing(span: Span, run_start_ns: int) -> dict[str, float]:
+    """A call's place on its run's timeline, as far as it is known."""
+    times = {
+        "start_ms": milliseconds(run_start_ns, span.start_ns),
+        "duration_ms": milliseconds(span.start_ns, span.end_ns),
+    }
+    return {name: time for name, time in times.items() if time is not None}
 
 
 def packed(span: Span) -> bytes:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from scorestream.spans.convention import Kind, Reading
 from scorestream.spans.reading import kind_of, reading_of
 from scorestream.spans.span import Span, packed
-from scorestream.spans.values import as_text
 from scorestream_client.json_bytes import canonical
 
 _NOTHING = Reading()
@@ -23,14 +22,6 @@ class Node:
     in_agent: bool
     in_tool: bool
     children: list["Node"] = field(default_factory=list)
-
-    @property
-    def error(self) -> str | None:
-        """What went wrong, or None. An exception event alone is no error, since it may have been handled."""
-        if self.span.error is None and not self.reading.error:
-            return None
-        thrown = (each.attributes.get("exception.message") for each in self.span.events if each.name == "exception")
-        return as_text(self.span.error or next(thrown, None) or self.reading.error or "error")
 
 
 def by_start(node: Node) -> tuple[int, int, str]:

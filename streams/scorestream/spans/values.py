@@ -5,16 +5,41 @@ from collections.abc import Mapping
 from typing import Any
 
 import orjson
+import pydantic_core
 
+from scorestream.spans.flaws import TOO_DEEP, CutText
 from scorestream_client.json_bytes import dumps
 from scorestream_client.mending import read_json
 
 
 def parsed(value: Any) -> Any:
-    """The object, list or string that a JSON text holds. Any other value is returned as it is, so "42" stays text."""
+    """The object, list or string that a JSON text holds. Any other value is returned as it is, so "42" stays text.
+
+    JSON that was cut short stays text too, and is marked.
+    """
     if isinstance(value, str) and value.lstrip()[:1] in ("{", "[", '"'):
-        return from_json(value)
+        found = from_json(value)
+        return CutText(value) if found is value and _ends_early(value) else found
     return value
+
+
+def _ends_early(text: str) -> bool:
+    """Whether the text is the beginning of a JSON object or list. Prose such as "[1] says so" is not."""
+    try:
+        pydantic_core.from_json(text.encode(errors="replace"))
+    except ValueError as error:
+        return str(error).startswith("EOF while parsing") and '"' in text and not text.lstrip().startswith('"')
+    return False
+
+
+def salvaged(text: CutText) -> Any:
+    """As much of the object or list as a JSON text holds before it was cut."""
+    try:
+        return pydantic_core.from_json(
+            text.encode(errors="replace"), allow_partial="trailing-strings", allow_inf_nan=False
+        )
+    except ValueError:
+        return None
 
 
 def from_json(text: str) -> Any:
@@ -30,7 +55,7 @@ def as_text(value: Any) -> str:
     try:
         return value if isinstance(value, str) else dumps(value).decode()
     except orjson.JSONEncodeError:
-        return "…[nested too deeply]"
+        return TOO_DEEP
 
 
 def as_amount(value: Any) -> float | None:

@@ -23,6 +23,7 @@ from scorestream.scores.rubric import paid_silence
 from scorestream.scores.store import transactions
 from scorestream.upkeep.erasing import unfinished_erasures
 from scorestream.upkeep.lifecycle.statistics import statistics_warnings
+from scorestream.upkeep.missing_text import missing_text_warnings
 from scorestream.upkeep.names import name_warnings
 from scorestream.upkeep.progress import standstills
 from scorestream.upkeep.rescore import unfinished_rescore
@@ -75,6 +76,7 @@ def examine(settings: Settings) -> list[Finding]:
         run("upkeep", doctor.upkeep(), "No rescore or erasure is unfinished.")
         run("metrics", doctor.metrics(), "The rules can read all feedback.")
         run("names", doctor.names_in_fields(), "No field has so many that they look like the ids of runs.")
+        run("spans", doctor.text_in_spans(), "No traced agent lacks its input or its output.")
         run("retention", doctor.retention(), "It is off, or pruning keeps up.")
     if kafka and postgres:
         run("offsets", doctor.offsets(), "Postgres has stored all that Kafka has as committed.")
@@ -200,6 +202,9 @@ class _Doctor:
 
     def names_in_fields(self) -> Notes:
         yield from (("warning", warning) for warning in name_warnings(self.connection))
+
+    def text_in_spans(self) -> Notes:
+        yield from (("warning", warning) for warning in missing_text_warnings(self.connection))
 
     def retention(self) -> Notes:
         for warning in retention_warnings(self.connection, self.settings):

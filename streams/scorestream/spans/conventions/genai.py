@@ -15,6 +15,7 @@ from scorestream_client.json_bytes import canonical, digest
 _OPERATIONS = {
     "invoke_agent": Kind.AGENT,
     "invoke_workflow": Kind.WORKFLOW,
+    "agent_step": Kind.WORKFLOW,
     "chat": Kind.MODEL,
     "text_completion": Kind.MODEL,
     "generate_content": Kind.MODEL,
@@ -30,6 +31,15 @@ _TELLING_ATTRIBUTES = {
     "pydantic_ai.all_messages": Kind.AGENT,
 }
 """What a span is taken for when it names no operation that we know."""
+_USAGE = ("gen_ai.usage.", "gen_ai.aggregated_usage.")
+_FIGURES = {
+    "input_tokens": ("input_tokens", "prompt_tokens"),
+    "cached_tokens": ("cache_read.input_tokens", "cache_read_input_tokens", "details.cache_read_tokens"),
+    "cache_write_tokens": ("cache_creation.input_tokens", "cache_creation_input_tokens", "details.cache_write_tokens"),
+    "output_tokens": ("output_tokens", "completion_tokens"),
+}
+_FIGURE_KEYS = {name: [prefix + key for prefix in _USAGE for key in keys] for name, keys in _FIGURES.items()}
+_MCP_CALL = "tools/call"
 _DETAILS_EVENT = "gen_ai.client.inference.operation.details"
 _EVALUATION_EVENT = "gen_ai.evaluation.result"
 _MESSAGE_EVENTS = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
@@ -39,6 +49,8 @@ def _kind(span: Span) -> Kind | None:
     operation = span.attributes.get("gen_ai.operation.name")
     if isinstance(operation, str) and operation in _OPERATIONS:
         return _OPERATIONS[operation]
+    if span.attributes.get("mcp.method.name") == _MCP_CALL:
+        return Kind.TOOL
     for key, kind in _TELLING_ATTRIBUTES.items():
         if key in span.attributes:
             return kind
@@ -54,31 +66,32 @@ def _with_details(span: Span) -> Span:
 
 def _read(span: Span, kind: Kind) -> Reading:
     span = _with_details(span)
-    if kind is Kind.MODEL:
-        return Reading(
-            model=span.first("gen_ai.response.model", "gen_ai.request.model"),
-            input_tokens=span.first("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens"),
-            output_tokens=span.first("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens"),
-            cost_usd=span.first("gen_ai.usage.cost", "operation.cost"),
-            error=span.first("error.type"),
-        )
     if kind is Kind.TOOL:
+        called = span.name.removeprefix(_MCP_CALL + " ") if "mcp.method.name" in span.attributes else None
         return Reading(
-            name=span.first("gen_ai.tool.name"),
+            name=span.first("gen_ai.tool.name") or called,
+            call_id=span.first("gen_ai.tool.call.id"),
             input=parsed(span.first("gen_ai.tool.call.arguments", "tool_arguments")),
             output=parsed(span.first("gen_ai.tool.call.result", "tool_response")),
-            error=span.first("error.type"),
         )
     if kind is Kind.RETRIEVAL:
         return Reading(contexts=[_document(each) for each in as_list(span.first("gen_ai.retrieval.documents"))])
-    chat = _chat(span)
-    return Reading(
+    reading = Reading(
+        agent=span.first("gen_ai.agent.name"),
+        call_id=span.first("gen_ai.response.id"),
+        model=span.first("gen_ai.response.model", "gen_ai.request.model"),
+        provider=span.first("gen_ai.provider.name", "gen_ai.system"),
+        cost_usd=span.first("gen_ai.usage.cost", "operation.cost"),
+        **{name: span.first(*keys) for name, keys in _FIGURE_KEYS.items()},
+    )
+    if kind is Kind.MODEL:
+        return reading
+    chat = _chat(span, kind)
+    return reading._replace(
         name=span.first("gen_ai.agent.name", "agent_name", "gen_ai.workflow.name"),
         version=span.first("gen_ai.agent.version"),
         input=last_text(chat.prompt, "user"),
         output=last_text(chat.answer, "assistant") or parsed(span.first("final_result")),
-        error=span.first("error.type"),
-        model=span.first("gen_ai.request.model"),
     )
 
 
@@ -86,11 +99,13 @@ def _document(sent: Any) -> Any:
     return as_dict(sent).get("content") or as_dict(sent).get("text") or sent
 
 
-def _chat(span: Span) -> Chat:
+def _chat(span: Span, kind: Kind) -> Chat:
     span = _with_details(span)
     prompt = messages(span.first("gen_ai.input.messages")) or _prompt_in_events(span)
-    # Further output messages are other choices for the same turn.
-    answer = (messages(span.first("gen_ai.output.messages"), "assistant") or _answer_in_events(span))[:1]
+    said = parsed(span.first("gen_ai.output.messages"))
+    if kind is Kind.MODEL and isinstance(said, list):
+        said = said[:1]  # A model's further messages are other choices for the same turn.
+    answer = messages(said, "assistant") or _answer_in_events(span)[:1]
     instructions = parsed(span.first("gen_ai.system_instructions"))
     if instructions and not any(turn["role"] == "system" for turn in prompt):
         prompt = messages({"role": "system", "content": instructions}) + prompt
@@ -151,6 +166,10 @@ CONVENTION = Convention(
     kind=_kind,
     read=_read,
     chat=_chat,
+    telling={
+        **dict.fromkeys((*_FIGURE_KEYS["input_tokens"], *_FIGURE_KEYS["output_tokens"]), Kind.MODEL),
+        **dict.fromkeys(("gen_ai.input.messages", "gen_ai.output.messages", "gen_ai.usage.cost"), Kind.MODEL),
+    },
     fields={
         "session_id": ("session.id", "gen_ai.conversation.id"),
         "actor_urn": ("user.id", "enduser.id"),

@@ -5,7 +5,7 @@ from typing import Any
 
 from scorestream.spans.chat import exchanged, tool_schemas
 from scorestream.spans.convention import Chat, Convention, Kind, Reading
-from scorestream.spans.functions import function_reading
+from scorestream.spans.functions import function_reading, with_responses_usage
 from scorestream.spans.labels import tags
 from scorestream.spans.span import Span
 from scorestream.spans.values import as_amount, as_dict, as_list, as_text, parsed, under
@@ -28,36 +28,48 @@ def _kind(span: Span) -> Kind | None:
     return None if named is None else _KINDS.get(as_text(named).lower(), Kind.OTHER)
 
 
-def _total(details: dict[str, Any], side: str, *totals: str) -> float | None:
-    """A provider's own total, or else the sum of Langfuse's parts, such as `input` and `input_cache_read`."""
-    for key in totals:
-        if key in details:
-            return as_amount(details[key])
-    parts = [amount for key, value in details.items() if side in key and (amount := as_amount(value)) is not None]
+def _sum(details: dict[str, Any], *words: str) -> float | None:
+    """The sum of the figures that have one of the words in their names.
+
+    LangChain's handler also sends the tokens of a service tier, as `input_priority`. Those are part of the others.
+    """
+    keys = [key for key in details if any(word in key for word in words) and "priority" not in key]
+    parts = [amount for key in keys if (amount := as_amount(details[key])) is not None]
     return math.fsum(min(part, 1e300) for part in parts) if parts else None
+
+
+def _tokens(usage: dict[str, Any], side: str, providers_total: str) -> Any:
+    """A total that was sent, or else the sum of Langfuse's parts, such as `input` and `input_cache_read`."""
+    if providers_total in usage:
+        return usage[providers_total]
+    given, answered, total = (as_amount(usage.get(key)) for key in ("input", "output", "total"))
+    return (
+        usage[side] if given is not None and answered is not None and given + answered == total else _sum(usage, side)
+    )
 
 
 def _read(span: Span, kind: Kind) -> Reading:
     own = under(span.attributes, _OWN)
-    error = (own.get("status_message") or "error") if own.get("level") == "ERROR" else None
-    if kind is Kind.MODEL:
-        usage = as_dict(own.get("usage_details"))
-        return Reading(
-            error=error,
-            model=own.get("model.name"),
-            input_tokens=_total(usage, "input", "prompt_tokens"),
-            output_tokens=_total(usage, "output", "completion_tokens"),
-            # A failed call is sent with a cost of 0, which must not make a run of unknown cost look free.
-            cost_usd=_total(as_dict(own.get("cost_details")), "", "total") or None,
-        )
     given = span.first("langfuse.trace.input", _OWN + "input")
     returned = span.first("langfuse.trace.output", _OWN + "output")
-    version = span.first("langfuse.version", "langfuse.release") or span.resource.get("langfuse.release")
-    return function_reading(kind, given, returned)._replace(error=error, version=version)
+    usage, cost = as_dict(own.get("usage_details")), as_dict(own.get("cost_details"))
+    details = as_dict(usage.get("prompt_tokens_details") or usage.get("input_tokens_details"))
+    reading = function_reading(kind, given, returned)._replace(
+        error=(own.get("status_message") or "error") if own.get("level") == "ERROR" else None,
+        version=span.first("langfuse.version", "langfuse.release") or span.resource.get("langfuse.release"),
+        model=own.get("model.name"),
+        input_tokens=_tokens(usage, "input", "prompt_tokens"),
+        cached_tokens=_sum(usage | details, "cache_read", "cached"),
+        cache_write_tokens=_sum(usage, "cache_creation"),
+        output_tokens=_tokens(usage, "output", "completion_tokens"),
+        # A failed call is sent with a cost of 0, which must not make a run of unknown cost look free.
+        cost_usd=(as_amount(cost["total"]) if "total" in cost else _sum(cost, "")) or None,
+    )
+    return with_responses_usage(reading, returned) if kind is Kind.MODEL else reading
 
 
-def _chat(span: Span) -> Chat:
-    if _kind(span) is not Kind.MODEL:
+def _chat(span: Span, kind: Kind) -> Chat:
+    if kind is not Kind.MODEL:
         return Chat([], [])
     prompt, answer, tools = exchanged(span.first(_OWN + "input"), span.first(_OWN + "output"))
     # The handler for LangChain appends each tool's schema to the prompt, as a tool's message that answers no call.
@@ -80,6 +92,12 @@ CONVENTION = Convention(
     kind=_kind,
     read=_read,
     chat=_chat,
+    telling={
+        **dict.fromkeys((_OWN + "model.name", _OWN + "usage_details", _OWN + "cost_details"), Kind.MODEL),
+        **dict.fromkeys(
+            (_OWN + "input", _OWN + "output", "langfuse.trace.input", "langfuse.trace.output"), Kind.WORKFLOW
+        ),
+    },
     fields={
         "session_id": ("langfuse.session.id",),
         "actor_urn": ("langfuse.user.id",),

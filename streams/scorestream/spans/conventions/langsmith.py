@@ -4,7 +4,7 @@ from typing import Any
 
 from scorestream.spans.chat import exchanged
 from scorestream.spans.convention import Chat, Convention, Kind, Reading
-from scorestream.spans.functions import function_reading
+from scorestream.spans.functions import function_reading, with_responses_usage
 from scorestream.spans.labels import tags
 from scorestream.spans.span import Span
 from scorestream.spans.values import as_dict, as_text, parsed, under
@@ -26,24 +26,28 @@ def _returned(span: Span) -> Any:
 
 
 def _read(span: Span, kind: Kind) -> Reading:
-    if kind is Kind.MODEL:
-        usage = as_dict(span.first(_METADATA + "usage_metadata"))
-        return Reading(
-            model=span.first("gen_ai.response.model", _METADATA + "ls_model_name"),
-            input_tokens=usage.get("input_tokens"),
-            output_tokens=usage.get("output_tokens"),
-            cost_usd=usage.get("total_cost"),
-        )
-    reading = function_reading(kind, span.first("gen_ai.prompt"), _returned(span))
-    return reading._replace(version=span.first(_METADATA + "revision_id"))
+    usage = as_dict(span.first(_METADATA + "usage_metadata"))
+    details = as_dict(usage.get("input_token_details"))
+    returned = _returned(span)
+    reading = function_reading(kind, span.first("gen_ai.prompt"), returned)._replace(
+        version=span.first(_METADATA + "revision_id"),
+        model=span.first("gen_ai.response.model", _METADATA + "ls_model_name"),
+        provider=span.first(_METADATA + "ls_provider"),
+        input_tokens=usage.get("input_tokens"),
+        cached_tokens=details.get("cache_read"),
+        cache_write_tokens=details.get("cache_creation"),
+        output_tokens=usage.get("output_tokens"),
+        cost_usd=usage.get("total_cost"),
+    )
+    return with_responses_usage(reading, returned) if kind is Kind.MODEL else reading
 
 
-def _chat(span: Span) -> Chat:
-    return exchanged(span.first("gen_ai.prompt"), _returned(span)) if _kind(span) is Kind.MODEL else Chat([], [])
+def _chat(span: Span, kind: Kind) -> Chat:
+    return exchanged(span.first("gen_ai.prompt"), _returned(span)) if kind is Kind.MODEL else Chat([], [])
 
 
 def _tags(span: Span) -> dict[str, Any]:
-    if _kind(span) is not Kind.AGENT:
+    if _kind(span) not in (Kind.AGENT, None):
         return {}
     return tags(under(span.attributes, _METADATA), as_text(span.first("langsmith.span.tags") or "").split(", "))
 
@@ -52,6 +56,11 @@ CONVENTION = Convention(
     kind=_kind,
     read=_read,
     chat=_chat,
+    telling={
+        _METADATA + "usage_metadata": Kind.MODEL,
+        "gen_ai.prompt": Kind.WORKFLOW,
+        "gen_ai.completion": Kind.WORKFLOW,
+    },
     fields={
         "session_id": tuple(_METADATA + key for key in ("session_id", "thread_id", "conversation_id")),
         "actor_urn": (_METADATA + "user_id",),

@@ -2,16 +2,18 @@
 
 from typing import Any
 
-from scorestream.spans.chat import message, tool_call
+from scorestream.spans.chat import as_cut, lost_items, message, messages, tool_call
 from scorestream.spans.convention import Chat, Convention, Kind, Message, Reading
 from scorestream.spans.functions import function_reading
 from scorestream.spans.labels import tags
 from scorestream.spans.span import Span
-from scorestream.spans.values import as_text, indexed, parsed, under
+from scorestream.spans.values import as_list, as_text, indexed, parsed, under
 
 _KINDS = {"agent": Kind.AGENT, "workflow": Kind.WORKFLOW, "task": Kind.WORKFLOW, "tool": Kind.TOOL}
 _REQUESTS = {"chat": Kind.MODEL, "completion": Kind.MODEL}
 _PROPERTIES = "traceloop.association.properties."
+_PARTS = ("text", "image", "image_url", "input_audio", "file", "document")
+"""A message of several such parts is sent as JSON text."""
 _RESULT_EVENT = "db.query.result"
 
 
@@ -45,12 +47,16 @@ def _turn(sent: dict[str, Any], role: str) -> Message:
     calls = (
         tool_call(each.get("name"), each.get("arguments"), each.get("id")) for each in indexed(sent, "tool_calls.")
     )
-    return message(sent.get("role", role), sent.get("content"), calls, call_id=sent.get("tool_call_id"))
+    content = sent.get("content")
+    if (parts := as_list(content)) and all(isinstance(part, dict) and part.get("type") in _PARTS for part in parts):
+        content = messages({"content": parts})[0]["content"]
+    return message(sent.get("role", role), content, calls, call_id=sent.get("tool_call_id"))
 
 
-def _chat(span: Span) -> Chat:
+def _chat(span: Span, kind: Kind) -> Chat:
+    prompt = [_turn(each, "user") for each in indexed(span.attributes, "gen_ai.prompt.")]
     return Chat(
-        [_turn(each, "user") for each in indexed(span.attributes, "gen_ai.prompt.")],
+        as_cut(prompt) if prompt and lost_items(span.attributes, "gen_ai.prompt.") else prompt,
         [_turn(each, "assistant") for each in indexed(span.attributes, "gen_ai.completion.")[:1]],
     )
 
@@ -59,9 +65,13 @@ CONVENTION = Convention(
     kind=_kind,
     read=_read,
     chat=_chat,
+    telling={
+        **dict.fromkeys(("gen_ai.prompt.0.content", "gen_ai.completion.0.content"), Kind.MODEL),
+        **dict.fromkeys(("traceloop.entity.input", "traceloop.entity.output"), Kind.WORKFLOW),
+    },
     fields={
         "session_id": (_PROPERTIES + "session_id", _PROPERTIES + "thread_id"),
         "actor_urn": (_PROPERTIES + "user_id",),
     },
-    tags=lambda span: tags(under(span.attributes, _PROPERTIES)) if _kind(span) else {},
+    tags=lambda span: tags(under(span.attributes, _PROPERTIES)),
 )

@@ -44,20 +44,17 @@ def _kind(span: Span) -> Kind | None:
 def _read(span: Span, kind: Kind) -> Reading:
     own = under(span.attributes, _OWN)
     error = own.get("record_root.error") or own.get("call.error") or own.get("mcp.output_is_error") is True or None
-    if kind is Kind.MODEL:
-        return Reading(
-            error=error,
-            model=own.get("cost.model"),
-            input_tokens=own.get("cost.num_prompt_tokens"),
-            output_tokens=own.get("cost.num_completion_tokens"),
-            # A model that has no price is sent with a cost of 0.
-            cost_usd=(own.get("cost.cost") or None) if own.get("cost.cost_currency", "USD") == "USD" else None,
-        )
     if kind is Kind.RETRIEVAL and (found := own.get("retrieval.retrieved_contexts")):
         return Reading(error=error, contexts=[document(each) for each in as_list(found) or [found]])
     arguments = {name: parsed(value) for name, value in under(own, "call.kwargs.").items()} or None
     given = own.get("record_root.input") or own.get("mcp.input_arguments") or arguments
-    reading = function_reading(kind, given, own.get("record_root.output", own.get("call.return")))
+    reading = function_reading(kind, given, own.get("record_root.output", own.get("call.return")))._replace(
+        model=own.get("cost.model"),
+        input_tokens=own.get("cost.num_prompt_tokens"),
+        output_tokens=own.get("cost.num_completion_tokens"),
+        # A model that has no price is sent with a cost of 0.
+        cost_usd=(own.get("cost.cost") or None) if own.get("cost.cost_currency", "USD") == "USD" else None,
+    )
     if own.get("span_type") in _RECORDS:
         return reading._replace(error=error, name=own.get("app_name"), version=own.get("app_version"))
     # A span is named for its function with the module, which differs by how the program was started.
@@ -67,9 +64,9 @@ def _read(span: Span, kind: Kind) -> Reading:
     )
 
 
-def _chat(span: Span) -> Chat:
+def _chat(span: Span, kind: Kind) -> Chat:
     """A model call is one of the app's own functions, so its messages are among that function's arguments."""
-    if _kind(span) is not Kind.MODEL or "messages" not in (request := under(span.attributes, _OWN + "call.kwargs.")):
+    if kind is not Kind.MODEL or "messages" not in (request := under(span.attributes, _OWN + "call.kwargs.")):
         return Chat([], [])
     returned = span.first(_OWN + "call.return")
     return exchanged(request, None if _PYTHON_REPR.match(as_text(returned)) else returned)
@@ -99,6 +96,7 @@ CONVENTION = Convention(
     kind=_kind,
     read=_read,
     chat=_chat,
+    telling={_OWN + "cost.model": Kind.MODEL},
     alias=_record_id,
     feedback=_evaluation,
     fields={"session_id": (_OWN + "conversation_id",)},
