@@ -16,7 +16,12 @@ def signal(number):
         said = {"feedback_source": "USER_RATING", "metric": "stars", "actor_urn": f"user-{number}"}
     else:
         said = {"feedback_source": "EVALUATOR", "metric": "tone", "comment": "It reads well."}
-    return TRACE | said | {"id": f"s{number}", "timestamp": 1_800_000_000 - number, "value": number % 10 / 10}
+    return (
+        TRACE
+        | said
+        | {"scale": [0, 1]}
+        | {"id": f"s{number}", "timestamp": 1_800_000_000 - number, "value": number % 10 / 10}
+    )
 
 
 def measure(bench):

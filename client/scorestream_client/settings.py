@@ -13,6 +13,7 @@ from pydantic import Field, SecretStr, ValidationError, field_validator
 from scorestream_client.alert_settings import Alert
 from scorestream_client.errors import SettingsError, describe
 from scorestream_client.kafka_settings import KAFKA_VARIABLES, Kafka
+from scorestream_client.redact_settings import Redact
 from scorestream_client.retention_settings import Retention
 from scorestream_client.review_settings import Review
 from scorestream_client.rules import Duration, Metric, Positive, Rubric, Rules, Scoring, Section
@@ -59,6 +60,7 @@ class Settings(Section):
     spans: Spans = Spans()
     review: Review = Review()
     retention: Retention = Retention()
+    redact: Redact = Redact()
     alerts: dict[Id, Alert] = Field(default_factory=dict)
 
     @field_validator("topic_prefix")
@@ -80,9 +82,12 @@ class Settings(Section):
 
     def rules_over(self, stored: Rules) -> Rules:
         """The rules that these settings ask for: each section that they have, and the stored ones for the rest."""
-        return Rules(
-            **{name: getattr(self if name in self.model_fields_set else stored, name) for name in Rules.model_fields}
-        ).keeping_pass_at(stored)
+        sections = {
+            name: getattr(self if name in self.model_fields_set else stored, name) for name in Rules.model_fields
+        }
+        if "default_scale" not in self.scoring.model_fields_set:  # A migration may have set it, unknown to the file.
+            sections["scoring"] = sections["scoring"].model_copy(update={"default_scale": stored.scoring.default_scale})
+        return Rules(**sections).keeping_pass_at(stored)
 
     def retention_over(self, stored: Retention) -> Retention:
         """The retention that these settings ask for: their own, or without that section the stored one."""

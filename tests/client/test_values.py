@@ -98,7 +98,7 @@ def test_what_is_not_finite_is_still_no_score(field, number):
     "fields",
     [
         RATING | {"score": 1.0000000000000002},
-        RATING | {"value": 1.0000001},
+        RATING | {"value": 1.0000001, "scale": [0, 1]},
         RATING | {"value": 5.000001, "scale": [1, 5]},
         signal_fields("t", {"name": "f", "result": np.float32(1.0000001)}),
         signal_fields("t", {"name": "f", "multi_result": {"a": -1e-9}, "higher_is_better": False}),
@@ -108,7 +108,9 @@ def test_a_rounding_error_past_the_scale_is_clamped_on_every_way_in(fields):
     assert score_of(encode(FeedbackSignal, fields).event, Rules()) == 1
 
 
-@pytest.mark.parametrize("fields", [{"score": 1.00001}, {"value": 1.00001}, {"value": 5.0001, "scale": [1, 5]}])
+@pytest.mark.parametrize(
+    "fields", [{"score": 1.00001}, {"value": 1.00001, "scale": [0, 1]}, {"value": 5.0001, "scale": [1, 5]}]
+)
 def test_more_than_a_rounding_error_is_refused(fields):
     with pytest.raises(InvalidEvent):
         score_of(encode(FeedbackSignal, RATING | fields).event, Rules())

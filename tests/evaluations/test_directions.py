@@ -69,7 +69,9 @@ def test_rescore_turns_outside_results_with_their_metric_and_back(judged):
 
 def test_rescore_gives_a_plain_signals_result_its_new_score(judged):
     site = judged.site
-    site.send("signals", {"trace_urn": "p", "feedback_source": "EVALUATOR", "metric": "slow", "value": 0.2})
+    site.send(
+        "signals", {"trace_urn": "p", "feedback_source": "EVALUATOR", "metric": "slow", "value": 0.2, "scale": [0, 1]}
+    )
     site.wait()
     site.config.write_text(site.config.read_text() + "[metrics.slow]\nhigher_is_better = false\n")
     site.run("rescore", "--yes")
@@ -80,7 +82,7 @@ def test_rescore_gives_a_plain_signals_result_its_new_score(judged):
 def test_init_warns_where_values_are_read_against_their_feedback(judged):
     site = judged.site
     assert site.json("init")["warnings"] == []
-    site.send("signals", {"trace_urn": "rated", "feedback_source": "USER_RATING", "metric": "toxic", "value": 1})
+    site.send("signals", {"trace_urn": "rated", "feedback_source": "USER_RATING", "metric": "toxic", "value": True})
     site.wait()
     site.config.write_text(site.config.read_text() + "[metrics.other]\nhigher_is_better = false\n")
     declared, rated = site.json("init")["warnings"]

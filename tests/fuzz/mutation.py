@@ -82,7 +82,7 @@ def every_field_with_every_value():
     """One pass of these finds what a single field can do, which chance takes long to."""
     for topic, model, least in (
         (b"o", ExecutionOutcome, b'"status": "success"'),
-        (b"s", FeedbackSignal, b'"feedback_source": "EVALUATOR", "value": 1'),
+        (b"s", FeedbackSignal, b'"feedback_source": "EVALUATOR", "value": 1, "scale": [0, 1]'),
     ):
         for field, value in product(model.model_fields, _VALUES):
             yield b'%b{"trace_urn": "t", %b, "%b": %b}' % (topic, least, field.encode(), value.encode())

@@ -3,6 +3,9 @@
 import pytest
 
 CONFIG = """
+[scoring]
+default_scale = [0, 1]
+
 [review]
 metrics = ["correct", "clarity", "tone"]
 

@@ -64,10 +64,10 @@ def test_another_spelling_takes_the_declared_direction_and_keeps_its_name(site):
 
 
 def test_another_spelling_of_an_unscored_metric_moves_nothing(site):
-    site.send("signals", rating("late", "GUARD", 0, timestamp=T0 + 99), rating("late", "m", 1))
-    site.send("signals", rating("late", "m", 1, id="newest", timestamp=T0 + 9))
+    site.send("signals", rating("late", "GUARD", 0, timestamp=T0 + 99), rating("late", "m", True))
+    site.send("signals", rating("late", "m", True, id="newest", timestamp=T0 + 9))
     site.wait()
-    site.send("signals", rating("late", "m", 1, id="newest", timestamp=T0 + 10, retracted=True))
+    site.send("signals", rating("late", "m", True, id="newest", timestamp=T0 + 10, retracted=True))
     found = row(site, "late")
     assert (found["composite"], found["last_feedback_at"].timestamp()) == (1, T0)
 

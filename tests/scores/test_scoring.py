@@ -137,7 +137,7 @@ def test_versions_sort_by_time_then_retraction(one, other):
         ({"value": 4, "metric": "grade"}, 0.5),
         ({"value": "good", "metric": "grade", "scale": [0, 100]}, 0.5),
         ({"value": True, "metric": "toxicity"}, -1),
-        ({"value": 0.5, "feedback_source": "PATTERN_MATCH"}, 0.25),
+        ({"value": 0.5, "scale": [0, 1], "feedback_source": "PATTERN_MATCH"}, 0.25),
         ({"value": "nonsense", "score": 0.1}, 0.1),
         ({"feedback_source": "USER_CORRECTION"}, -0.5),
         ({"feedback_source": "USER_RETRY"}, -0.3),
@@ -151,15 +151,17 @@ def test_what_a_signal_says_is_mapped_onto_its_sources_range(fields, score):
     assert score_of(signal(**fields), RULES) == score
 
 
-@pytest.mark.parametrize("fields", [{"value": 2}, {"value": 0, "metric": "grade"}, {"value": "good"}, {"value": "1"}])
+@pytest.mark.parametrize("fields", [{"value": 1}, {"value": 0, "metric": "grade"}, {"value": "good"}, {"value": "1"}])
 def test_a_value_off_its_scale_or_undeclared_is_refused(fields):
     with pytest.raises(InvalidEvent, match=r"^value:"):
         score_of(signal(**fields), RULES)
 
 
 def test_a_signal_without_an_id_is_known_by_its_content_however_that_is_spelled():
-    one = signal(value=1, timestamp="2026-01-01T01:00:00+01:00", metadata={"a": 1, "b": 2})
-    same = signal(value=1.0, timestamp=NOW.timestamp(), metadata={"b": 2, "a": 1}, feedback_source="user_rating")
+    one = signal(value=1, scale=[0, 1], timestamp="2026-01-01T01:00:00+01:00", metadata={"a": 1, "b": 2})
+    same = signal(
+        value=1.0, scale=[0, 1], timestamp=NOW.timestamp(), metadata={"b": 2, "a": 1}, feedback_source="user_rating"
+    )
     known_as = record_of(vars(one), 1, NOW)["id"]
     assert record_of(vars(same), 1, NOW + timedelta(days=1))["id"] == known_as
     assert record_of(vars(same) | {"comment": "x"}, 1, NOW)["id"] != known_as

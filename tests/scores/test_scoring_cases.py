@@ -120,7 +120,7 @@ def test_nul_in_a_comment_is_replaced_and_the_next_event_is_scored(case):
 
 def test_values_are_never_read_by_truthiness(case):
     for urn, value in {"true": True, "false": False, "fail": "fail", "zero": 0}.items():
-        case.rate(urn=urn, value=value)
+        case.rate(urn=urn, value=value, scale=[0, 1])
     assert {row["trace_urn"]: row["composite"] for row in case.rows("trace_scores")} == {
         "true": 1,
         "false": -1,

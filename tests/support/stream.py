@@ -222,7 +222,7 @@ class Stream:
         rules = RULES.metrics.get(metric, {})
         values = [
             {"value": self.random.choice((True, False, "up", "down", *rules.get("labels", ())))},
-            {"value": self.random.uniform(*rules.get("scale", (0, 1)))},
+            {"value": self.random.uniform(*rules.get("scale", (0, 1)))} | ({} if rules else {"scale": [0, 1]}),
             {"value": self.random.randint(0, 10), "scale": [0, 10]},
         ]
         return reading | self.random.choice(values)

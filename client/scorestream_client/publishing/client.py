@@ -12,10 +12,11 @@ from scorestream_client.decoding import decode
 from scorestream_client.errors import DeliveryError, InvalidEvent, ScorestreamError, SettingsError
 from scorestream_client.kafka.config import LINGER_SECONDS
 from scorestream_client.kafka.topics import Outgoing, Topic
-from scorestream_client.publishing.encoding import FIELDS, Event, encode, fields_of, not_a_field
+from scorestream_client.publishing.encoding import FIELDS, Encoded, Event, encode, fields_of, not_a_field
 from scorestream_client.publishing.feedback import Given, signal_fields
 from scorestream_client.publishing.iterators import without_iterators
 from scorestream_client.publishing.sender import Sender
+from scorestream_client.redaction import redactor_for
 from scorestream_client.settings import Settings, settings_for
 from scorestream_schemas import ExecutionOutcome, FeedbackRecord, FeedbackSignal
 from scorestream_schemas.spelling import with_known_names
@@ -31,7 +32,7 @@ class Client:
     Args:
         kafka: Bootstrap servers. Default: SCORESTREAM_KAFKA, the settings file, then the running local stack.
         topic_prefix: Default: SCORESTREAM_TOPIC_PREFIX, the settings file, then "scorestream.".
-        config: The TOML settings file, for TLS and SASL. Default: SCORESTREAM_CONFIG.
+        config: The TOML settings file, for TLS, SASL and `[redact]`. Default: SCORESTREAM_CONFIG.
         settings: Loaded settings, instead of the three above.
         tenant_id: The tenant of events that name none.
         on_error: Called on the client's own thread with the error and the event, for each event that is given up on.
@@ -69,6 +70,7 @@ class Client:
             raise SettingsError("Give Client a linger_seconds from 0 to 1.")
         self.tenant_id = tenant_id
         self._flush_timeout_seconds = flush_timeout_seconds
+        self._redactor = redactor_for(self.settings.redact)
         self._closed = False
         self._new_sender = partial(
             Sender,
@@ -142,6 +144,9 @@ class Client:
 
     def _publish(self, model: type[Event], event: object, keywords: dict[str, Any]) -> Event:
         encoded = encode(model, without_iterators(_fields(model, event, keywords)), tenant_id=self.tenant_id)
+        if self._redactor is not None:
+            message = encoded.message._replace(value=self._redactor.event(encoded.message.value))
+            encoded = Encoded(decode(model, message.value), message, encoded.unknown)
         if self._sender.inherited:
             if self._closed:
                 raise ScorestreamError("This client is closed: make a new one.")

@@ -9,10 +9,12 @@ from dataclasses import dataclass, field
 from typing import Any, BinaryIO
 
 from scorestream.files.rows import Refusal
+from scorestream.upkeep.redaction import redacted_messages
 from scorestream_client.errors import DeliveryError, ScorestreamError
 from scorestream_client.kafka.cluster import Cluster
 from scorestream_client.publishing.encoding import TOPICS, Encoded
 from scorestream_client.publishing.sender import Sender
+from scorestream_client.redaction import redactor_for
 from scorestream_client.settings import Settings
 
 LISTED_REFUSALS = 1_000
@@ -48,6 +50,7 @@ def opened(name: str) -> Iterator[tuple[BinaryIO, int | None]]:
 def sending(settings: Settings, model: type) -> Iterator[Callable[[Encoded[Any]], None]]:
     """Yield a function that sends, and blocks while Kafka lags. Exit awaits every delivery. Raises Unavailable."""
     Cluster(settings).partitions([TOPICS[model]])
+    redactor = redactor_for(settings.redact)
     sender = Sender(
         settings,
         max_queued=10_000,
@@ -56,7 +59,7 @@ def sending(settings: Settings, model: type) -> Iterator[Callable[[Encoded[Any]]
         on_failure=lambda *_: None,  # The exception below reports all failures.
     )
     try:
-        yield lambda encoded: sender.send_when_there_is_room(encoded.message)
+        yield lambda encoded: sender.send_when_there_is_room(*redacted_messages(redactor, [encoded.message]))
         sender.close(_DELIVERY_SECONDS)
     except DeliveryError as error:
         raise DeliveryError(f"{error} Then publish the file again: no row counts twice.", error.failed) from None

@@ -7,11 +7,21 @@ from scorestream_client.errors import InvalidEvent
 from scorestream_client.rules import Metric, Rules
 from scorestream_schemas import Dimension
 from scorestream_schemas.enums import SOURCES
-from scorestream_schemas.fields import clamped
+from scorestream_schemas.fields import Scale, clamped
 
 UNIT_SCALE = (0.0, 1.0)
-_UNDECLARED = Metric()
 _THUMBS = {"up": 1.0, "down": 0.0}
+
+
+class Undeclared(Metric):
+    """The rules of a metric that has no section, and of a signal that names no metric."""
+
+    default_scale: Scale | None = None
+
+
+@lru_cache(maxsize=8)
+def _undeclared(default_scale: tuple[float, float] | None) -> Undeclared:
+    return Undeclared(default_scale=default_scale)
 
 
 def folded(name: str) -> str:
@@ -33,7 +43,13 @@ def _by_folded_name(names: tuple[str, ...]) -> dict[str, str]:
 
 
 def metric_rules(rules: Rules, metric: str | None) -> Metric:
-    return _UNDECLARED if metric is None else rules.metrics.get(declared_name(rules, metric), _UNDECLARED)
+    declared = None if metric is None else rules.metrics.get(declared_name(rules, metric))
+    return declared or _undeclared(rules.scoring.default_scale)
+
+
+def number_scale(metric: Metric) -> tuple[float, float] | None:
+    """The scale of a number that is sent without one. A section that names no scale means 0 to 1."""
+    return metric.default_scale if isinstance(metric, Undeclared) else metric.scale or UNIT_SCALE
 
 
 def dimension_of(source: str, metric: str | None, rules: Rules) -> Dimension:
@@ -65,7 +81,12 @@ def _fraction(value: bool | float | str, scale: Sequence[float] | None, metric: 
         if word not in _THUMBS:
             raise InvalidEvent("value: is neither up, down nor a label that [metrics] declares for this metric")
         return _THUMBS[word]
-    low, high = scale or metric.scale or UNIT_SCALE
+    if not (scale := scale or number_scale(metric)):
+        raise InvalidEvent(
+            'value: needs a scale, since 1 may be the best or the worst: send one, such as "scale": [1, 5], or set '
+            "`scale` for its metric or `default_scale` under [scoring]"
+        )
+    low, high = scale
     value = clamped(value, low, high)
     if not low <= value <= high:
         raise InvalidEvent(f"value: is off the scale {low:g} to {high:g}")

@@ -29,7 +29,7 @@ from scorestream.scores.store import transactions
 from scorestream.scores.store.reweighing import Reweighing
 from scorestream.scores.store.rollups import agent_composites, stored_rollups
 from scorestream.scores.store.rubrics import rubric_facts
-from scorestream.scores.store.rules import changed_readings, earlier_rules, store_rules
+from scorestream.scores.store.rules import changed_readings, earlier_rules, rule_that_reads, store_rules
 from scorestream.scores.store.traces import kept_records, summaries
 from scorestream.scores.store.transactions import Transaction
 from scorestream.upkeep.rescore_walks import Walks
@@ -217,8 +217,8 @@ def _refuse_unreadable(connection: Connection, old: Rules, new: Rules) -> None:
                 read_value(source, value, scale, metric_rules(new, metric))
             except InvalidEvent as error:
                 raise ScorestreamError(
-                    f"Nothing was changed: a stored {metric} of {value!r} cannot be read by the new settings "
-                    f"({error}), so mend [metrics.{metric}]."
+                    f"Nothing was changed: a stored {metric or 'value'} of {value!r} cannot be read by the new "
+                    f"settings ({error}), so mend [{rule_that_reads(metric, old, new)}]."
                 ) from None
 
 

@@ -7,15 +7,17 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from fastapi.exceptions import RequestValidationError
-from pydantic_core import from_json
 
 from scorestream.kafka.publisher import Publisher
 from scorestream.runtime.sizes import by_size
 from scorestream.signals.values import score_of
+from scorestream.upkeep.redaction import redacted_messages
 from scorestream.web.messages import as_json_text, fault, invalid
 from scorestream_client.errors import InvalidEvent, Unavailable
 from scorestream_client.kafka.topics import Outgoing
+from scorestream_client.mending import read_json
 from scorestream_client.publishing.encoding import FIELDS, Encoded, encode, not_a_field
+from scorestream_client.redaction import redactor_for
 from scorestream_client.rules import Rules
 from scorestream_client.settings import Settings
 from scorestream_schemas import ExecutionOutcome, FeedbackSignal
@@ -37,7 +39,7 @@ _KEY_CHARACTERS = 80
 def check_events(model: Model, body: bytes, tenant_id: str, rules: Rules) -> tuple[list[Outgoing], LeftOut]:
     """The messages for one event or a list. Raises RequestValidationError, naming each faulty item and its field."""
     try:
-        sent = from_json(as_json_text(body).removeprefix(codecs.BOM_UTF8))
+        sent = read_json(as_json_text(body).removeprefix(codecs.BOM_UTF8))
     except ValueError as error:
         raise invalid(f"is not JSON: {error}", "body") from None
     is_list = isinstance(sent, list)
@@ -79,6 +81,7 @@ class Intake:
     """Publishes for one event loop. Requests share a few publishers, so a Kafka outage ties up few threads."""
 
     def __init__(self, settings: Settings) -> None:
+        self._redactor = redactor_for(settings.redact)
         self._threads = ThreadPoolExecutor(_PUBLISHERS, "publisher")
         # The publisher used last is taken first, so a quiet server connects only one.
         self._idle: asyncio.LifoQueue[Publisher] = asyncio.LifoQueue()
@@ -107,6 +110,9 @@ class Intake:
             self._idle.put_nowait(publisher)
             sent.exception()  # Otherwise asyncio logs an error that no request waited for.
 
-        sending = asyncio.get_running_loop().run_in_executor(self._threads, publisher.deliver, messages)
+        def deliver() -> None:
+            publisher.deliver(redacted_messages(self._redactor, messages))
+
+        sending = asyncio.get_running_loop().run_in_executor(self._threads, deliver)
         sending.add_done_callback(give_back)
         return sending

@@ -12,6 +12,8 @@ from fastapi import HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.requests import ClientDisconnect
 
+from scorestream_client.json_bytes import dumps
+
 BODY_BYTES = 10_000_000
 RETRY_SOON = {"Retry-After": "1"}
 """OpenTelemetry's exporters give up after 10 s in all, so a longer pause would leave them few tries."""
@@ -26,7 +28,7 @@ class Json(Response):
     media_type = "application/json"
 
     def render(self, content: Any) -> bytes:
-        return orjson.dumps(content, option=orjson.OPT_UTC_Z)
+        return dumps(content, orjson.OPT_UTC_Z)
 
 
 def fault(message: str, *place: str | int) -> dict[str, Any]:

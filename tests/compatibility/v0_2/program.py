@@ -56,7 +56,7 @@ def publish_a_session_and_two_days():
             status = "failure" if is_later and model == "small" else "success"
             at = NOW - timedelta(hours=12 if is_later else 36)
             client.outcome(urn, status=status, agent="support", model=model, timestamp=at, backfill=True)
-            client.signal(urn, feedback_source="EVALUATOR", metric="lenient", value=1, timestamp=at)
+            client.signal(urn, feedback_source="EVALUATOR", metric="lenient", value=1, scale=(0, 1), timestamp=at)
             client.signal(urn, feedback_source="USER_RATING", metric="correct", value=number % 4 > 0, timestamp=at)
         client.outcome("old", status="success", timestamp=NOW - timedelta(days=60), backfill=True)
 

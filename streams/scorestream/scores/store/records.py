@@ -7,7 +7,7 @@ from operator import itemgetter
 from scorestream.postgres.connection import columns, text_columns
 from scorestream.postgres.statements import statements
 from scorestream.scores.kept import MOST_KEPT, KeptRecord, kept_form, kept_version_of
-from scorestream.scores.metrics import UNIT_SCALE, metric_rules, read_value, unscored_metrics
+from scorestream.scores.metrics import UNIT_SCALE, metric_rules, number_scale, read_value, unscored_metrics
 from scorestream.scores.records import Record, Trace
 from scorestream.scores.store.transactions import Transaction
 from scorestream.scores.tally import Tally
@@ -55,7 +55,8 @@ def store_records(
     if rows:
         transaction.connection.copy_in("records", _COLUMNS, _tallied_rows(rows, tallies, transaction.rules))
     _refresh_times(transaction, tallies)
-    if scales := {_scale_of(record) for record in rows.values() if record["metric"] and not record["retracted"]}:
+    named = (record for record in rows.values() if record["metric"] and not record["retracted"])
+    if scales := {_scale_of(record, transaction.rules) for record in named}:
         transaction.connection.execute(_SQL["note_scales"], columns(sorted(scales), 5))
     return list(latest.values())
 
@@ -124,8 +125,10 @@ def _score_now(record: Record, rules: Rules) -> float | None:
     return record["score"]
 
 
-def _scale_of(record: Record) -> tuple[str | None, str, str, float, float]:
+def _scale_of(record: Record, rules: Rules) -> tuple[str | None, str, str, float, float]:
     low, high = record.get("scale", UNIT_SCALE) if "value" in record else (0.0, 0.0)
+    if rules.scoring.default_scale and "scale" not in record and type(record.get("value")) in (int, float):
+        low, high = number_scale(metric_rules(rules, record["metric"])) or UNIT_SCALE
     return record["metric"], record["tenant_id"], str(record["feedback_source"]), low, high
 
 

@@ -5,7 +5,7 @@ from psycopg.rows import TupleRow
 from scorestream.postgres.connection import Connection
 from scorestream.postgres.database import database
 from scorestream.postgres.statements import statements
-from scorestream.scores.metrics import declared_name, dimension_of, metric_rules, read_value
+from scorestream.scores.metrics import Undeclared, declared_name, dimension_of, metric_rules, read_value
 from scorestream.scores.rule_changes import rule_name
 from scorestream.scores.store.transactions import Transaction, current
 from scorestream_client.errors import InvalidEvent
@@ -53,7 +53,16 @@ def changed_readings(connection: Connection, old: Rules, new: Rules, *, respelle
         for name in metric_names(connection)
         if metric_rules(old, name) != metric_rules(new, name) or (respelled and declared_name(new, name) != name)
     ]
-    return connection.tuples(_SQL["readings"], (changed,)) if changed else []
+    readings = connection.tuples(_SQL["readings"], (changed,)) if changed else []
+    if old.scoring.default_scale != new.scoring.default_scale:
+        readings += connection.tuples(_SQL["bare_numbers"])
+    return readings
+
+
+def rule_that_reads(metric: str | None, old: Rules, new: Rules) -> str:
+    """The name of the setting whose change gives this metric's values another reading."""
+    is_declared = any(not isinstance(metric_rules(rules, metric), Undeclared) for rules in (old, new))
+    return f"metrics.{metric}" if is_declared else "scoring.default_scale"
 
 
 def what_would_move(connection: Connection, old: Rules, new: Rules) -> str | None:
@@ -74,5 +83,5 @@ def what_would_move(connection: Connection, old: Rules, new: Rules) -> str | Non
         except InvalidEvent:
             moves = True
         if moves:
-            return f"metrics.{metric}"
+            return rule_that_reads(metric, old, new)
     return None

@@ -24,3 +24,9 @@ SELECT DISTINCT metric FROM scorestream.metric_scales
 SELECT DISTINCT metric, feedback_source, (details -> 'value')::jsonb, (details -> 'scale')::jsonb
 FROM scorestream.records
 WHERE metric = ANY(%s) AND score IS NOT NULL AND kind <> 'placed'
+
+-- name: bare_numbers
+-- The readings of the numbers that were sent without a scale, on sessions too.
+SELECT DISTINCT metric, feedback_source, (details -> 'value')::jsonb, NULL
+FROM scorestream.records
+WHERE score IS NOT NULL AND json_typeof(details -> 'value') = 'number' AND details -> 'scale' IS NULL
