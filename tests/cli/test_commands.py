@@ -2,6 +2,8 @@
 
 import json
 import re
+import subprocess
+import sys
 
 import pytest
 
@@ -69,3 +71,9 @@ def test_a_wrong_database_url_gets_one_sentence_with_no_password(site, ending, n
 def test_a_port_in_use_gets_one_sentence(site):
     (line,) = site.execute("serve", "--port", site.servers.kafka.rpartition(":")[2], status=1).stderr.splitlines()
     assert line.endswith("(Address already in use): choose another --host or --port.")
+
+
+def test_help_loads_no_report_and_no_driver():
+    code = "import sys; from scorestream.cli.main import build; build([]); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert {"pydantic", "psycopg", "numpy", "fastapi"}.isdisjoint(loaded) and "scorestream.cli.commands.top" in loaded

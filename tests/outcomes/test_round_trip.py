@@ -12,7 +12,7 @@ from scorestream import Client, InvalidEvent
 from scorestream.postgres.database import database
 from scorestream.reports.exports.export import export
 from scorestream.reports.exports.kinds import Kind
-from scorestream.reports.exports.selection import Selection
+from scorestream.reports.exports.selection import ExportQuery
 from tests.outcomes.test_descriptive_fields import MISFITS
 from tests.support.serving import client_of, make_key
 from tests.support.waiting import eventually
@@ -93,7 +93,7 @@ def publish(site, way, outcomes):
 
 def exported(site, kind, tenant):
     with database(site.settings) as connection:
-        export(connection, kind, site.folder / "out.jsonl", Selection(tenant), None, lambda *_: None)
+        export(connection, tenant, ExportQuery(kind=kind), site.folder / "out.jsonl", lambda *_: None)
     return [json.loads(line) for line in (site.folder / "out.jsonl").read_bytes().splitlines()]
 
 

@@ -7,8 +7,9 @@ import pytest
 
 from scorestream import ScorestreamError
 from scorestream.postgres.database import database
-from scorestream.reports.compare import UnknownVariant, compare
+from scorestream_client.query_errors import NotFound
 from tests.support.judged import Judged
+from tests.support.reports import compare
 from tests.support.serving import client_of, make_key
 from tests.support.waiting import eventually
 
@@ -83,7 +84,7 @@ def test_agents_and_policy_versions_are_compared_across_variants(site, connectio
     frozen, live = (compare(connection, "x", "y", by="agent", tenant_id="by", live=live) for live in (False, True))
     assert (frozen["a"]["n"], frozen["b"]["n"], live["a"]["n"], live["b"]["n"]) == (3, 0, 3, 2)
     assert "A live comparison counts backfill too." in frozen["summary"]
-    with pytest.raises(UnknownVariant, match="has the policy version 3: choose among 1, 2"):
+    with pytest.raises(NotFound, match="has the policy version 3: choose among 1, 2"):
         compare(connection, "1", "3", by="policy_version", tenant_id="by")
     with pytest.raises(ScorestreamError, match="do not name a third"):
         compare(connection, "x", "y", by="agent", agent="x")

@@ -9,8 +9,8 @@ import pytest
 from scorestream import Reward, ScorestreamError, TraceScore, Unavailable
 from scorestream.postgres.database import database
 from scorestream.reports.exports.export import export
-from scorestream.reports.exports.kinds import Form, Kind
-from scorestream.reports.exports.selection import Selection
+from scorestream.reports.exports.kinds import Form
+from scorestream.reports.exports.selection import ExportQuery
 from tests.support.waiting import eventually
 
 FORMULAS = ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", " =1", "a;=1"]
@@ -58,7 +58,7 @@ def site(make_module_site):
 def run(site, tmp_path):
     def run(kind, name, tenant=None, form=None, report=lambda *_: None):
         with database(site.settings) as connection:
-            return export(connection, Kind(kind), tmp_path / name, Selection(tenant), form, report)
+            return export(connection, tenant, ExportQuery(kind=kind, form=form), tmp_path / name, report)
 
     return run
 
@@ -211,6 +211,6 @@ def test_dpo_pairs_no_reward_with_an_output_that_came_after_it(make_site, tmp_pa
     site.send("outcomes", best(groups[1], day=4), best(groups[2], day=4, output=other))
     site.wait()
     with database(site.settings) as connection:
-        done = export(connection, Kind.DPO, tmp_path / "f.jsonl", Selection("t"), None, lambda *_: None)
+        done = export(connection, "t", ExportQuery(kind="dpo"), tmp_path / "f.jsonl", lambda *_: None)
     assert {row["prompt"][0]["content"] for row in lines(tmp_path / "f.jsonl")} == {"restamped", "rewritten-in-time"}
     assert done.left_out["replaced"] == 2

@@ -11,8 +11,9 @@ import pytest
 
 from scorestream import ScorestreamError, rank_patterns
 from scorestream.postgres.database import database
-from scorestream.reports.compare import UnknownVariant, compare
-from scorestream.reports.patterns import ranked_patterns
+from scorestream.reports.patterns import PatternQuery, ranked_patterns
+from scorestream_client.query_errors import NotFound
+from tests.support.reports import compare
 from tests.support.waiting import eventually
 
 ROOT = Path(__file__).parents[2]
@@ -93,7 +94,7 @@ def test_compare_asks_where_it_is_ambiguous_and_names_an_unknown_variant(site, c
     ]:
         with pytest.raises(ScorestreamError, match=words):
             compare(connection, *variants, **options)
-    with pytest.raises(UnknownVariant, match="of agent x of tenant two has the variant s: choose among p, q"):
+    with pytest.raises(NotFound, match="of agent x of tenant two has the variant s: choose among p, q"):
         compare(connection, "p", "s", tenant_id="two", agent="x")
     assert compare(connection, "p", "q", agent="y")["tenant_id"] == "one"
     assert "different agents, x and w" in compare(connection, "p", "s")["summary"]
@@ -138,7 +139,7 @@ def test_old_traces_do_not_vouch_for_a_mean_that_one_new_trace_sets(site, connec
         *outcomes("stale", "new", 1, pattern_id="outside", backfill=True),
     )
     site.wait()
-    [row] = ranked_patterns(connection, tenant_id="stale")
+    [row] = ranked_patterns(connection, "stale", PatternQuery())
     assert (row["traces"], row["composite"], row["effective_traces"]) == (101, pytest.approx(1), pytest.approx(1))
     assert row["lower_bound"] < 0
 

@@ -6,7 +6,7 @@ import pytest
 
 from scorestream.alerts.checking import TOO_FEW_LISTED, Checker
 from scorestream.postgres.database import database
-from scorestream.reports.browsing import busiest_trends, trends, variants_by_agent
+from scorestream.reports.browsing import variants_by_agent
 from scorestream.reports.leaderboards import (
     METRICS_OFFERED,
     leaderboard,
@@ -14,8 +14,9 @@ from scorestream.reports.leaderboards import (
     metric_means,
     metric_names,
 )
-from scorestream.reports.patterns import ranked_patterns
+from scorestream.reports.patterns import PatternQuery, ranked_patterns
 from scorestream.reports.ranking import ranking
+from scorestream.reports.trends import TrendQuery, busiest_trends, trends
 from scorestream.runtime.health import Health
 from scorestream.upkeep.names import name_warnings
 from scorestream_schemas.fields import EPOCH
@@ -84,10 +85,12 @@ def test_worst_first_keeps_each_rank_and_leaves_unknown_composites_last(connecti
 
 
 def test_the_first_patterns_are_those_of_the_whole_ranking(connection):
-    whole = ranked_patterns(connection, limit=None)
+    whole = ranked_patterns(connection, None, PatternQuery(limit=10_000))
     assert len(whole) == RUNS
-    assert ranked_patterns(connection, limit=5) == comparable(whole[:5])
-    assert [row["task_type"] for row in ranked_patterns(connection, task_type="run-0007")] == ["run-0007"]
+    assert ranked_patterns(connection, None, PatternQuery(limit=5)) == comparable(whole[:5])
+    assert [row["task_type"] for row in ranked_patterns(connection, None, PatternQuery(task_type="run-0007"))] == [
+        "run-0007"
+    ]
 
 
 def test_run_ids_crowd_no_busy_name_out_of_a_form_or_a_chart(connection):
@@ -96,7 +99,7 @@ def test_run_ids_crowd_no_busy_name_out_of_a_form_or_a_chart(connection):
     assert variants_by_agent(connection, "other", 1) == {"support": ["v0"]}
     (series,), left_out = busiest_trends(connection, "acme", "agent", 24, EPOCH, 1)
     assert (series["agent"], left_out) == ("support", RUNS)
-    whole = trends(connection, "acme", "agent", 24)[-1]["points"]
+    whole = trends(connection, "acme", TrendQuery(step="day"))[-1]["points"]
     assert [{name: point[name] for name in whole[0]} for point in series["points"]] == whole
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from scorestream.postgres.database import database
 from scorestream.reports import listing
-from scorestream.reports.listing import Order, page_of_traces
+from scorestream.reports.listing import ListingQuery, page_of_traces
 from scorestream.reports.matching import Filters, select_traces
 from tests.support.fleet import CONFIG, START, Fleet
 from tests.support.serving import client_of
@@ -102,7 +102,8 @@ def test_a_cursor_of_another_sort_is_refused(api):
 def test_a_match_beyond_the_nearest_traces_is_found(site, monkeypatch):
     monkeypatch.setattr(listing, "_NEAR_TRACES", 5)
     with database(site.settings) as connection:
-        rows, last = page_of_traces(connection, "acme", Filters(group_id="g0"), Order(), None, 2)
+        page = page_of_traces(connection, "acme", ListingQuery(group_id="g0", limit=2))
+    rows, last = page["items"], ListingQuery(cursor=page["next_cursor"]).position()
     assert ([row["trace_urn"] for row in rows], last.trace_urn) == (["run-003", "run-002"], "run-002")
 
 

@@ -62,3 +62,17 @@ def test_show_gives_a_page_and_says_how_to_go_on(site):
     shown = site.run("show", "busy", "--limit", 2).stdout
     assert "2 of 441 records" in shown and "2 of 3 that move no score" in shown and "--offset 2." in shown
     assert [len(site.json("show", "busy", *more)["records"]) for more in ((), ("--offset", 400))] == [441, 41]
+
+
+def test_past_the_longest_reply_a_request_without_a_limit_is_told_how_to_page(site, get):
+    many = "INSERT INTO records SELECT (jsonb_populate_record(r, jsonb_build_object('id', 'x' || n))).*"
+    copies = " FROM records r, generate_series(%s::int, %s::int) n WHERE r.ctid = (SELECT min(ctid) FROM records)"
+    site.sql(many + copies, 1, 10_000 - (1 + RATINGS + JUDGED))
+    assert len(get("/v1/tenants/acme/trace").json()["records"]) == 10_000
+    site.sql(many + copies, 0, 0)
+    refused = get("/v1/tenants/acme/trace")
+    (fault,) = refused.json()["detail"]
+    assert (refused.status_code, fault["loc"]) == (422, ["query", "limit"])
+    assert "10,001 rows in `records`" in fault["msg"] and "set limit, and raise offset" in fault["msg"]
+    assert len(get("/v1/tenants/acme/trace", limit=5, offset=9_999).json()["records"]) == 2
+    site.sql("DELETE FROM records WHERE starts_with(id, 'x')")

@@ -12,9 +12,11 @@ from scorestream.postgres.database import database, snapshot
 from scorestream.reports.why.causes import find_causes
 from scorestream.reports.why.figures import Figure
 from scorestream.reports.why.periods import read_bounds
+from scorestream.reports.why.query import WhyReply
 from scorestream.reports.why.summing import Summer
-from scorestream.web.api.changes import Why
+from scorestream_client.filters import TraceFilters
 from tests.support.browser import chromium, watched_page
+from tests.support.reports import checked
 from tests.support.serving import client_of, make_key
 
 NOW = datetime.now(UTC)
@@ -56,8 +58,7 @@ def stack(make_module_site):
 
 def ask(stack, **query):
     reply = stack.client.get("/v1/tenants/shop/why", params=query)
-    assert Why.model_validate(reply.json()).model_dump().keys() == reply.json().keys()
-    return reply.json()
+    return checked(WhyReply, reply.json())
 
 
 def test_the_command_names_the_model_that_got_worse_and_when_it_began(stack):
@@ -93,6 +94,14 @@ def test_a_new_tag_counts_and_so_does_one_that_went_missing(stack, agent, field,
     assert (cause["field"], cause["value"], cause["kind"], cause["is_new"]) == (field, value, "mix", True)
 
 
+def test_filters_narrow_both_periods_and_go_on_into_the_pages_links(stack):
+    assert ask(stack, agent="support", model="large")["causes"] == []
+    hit = stack.site.json("why", "--agent", "support", "--model", "small-2")
+    assert hit["after"]["traces"] == ask(stack, agent="support")["causes"][0]["after"]["traces"]
+    page = stack.client.get("/why", params={"agent": "support", "model": "small-2"}).text
+    assert "/traces?agent=support&amp;model=small-2" in page
+
+
 def test_without_an_agent_every_agents_cause_is_found(stack):
     assert {cause["field"] for cause in ask(stack)["causes"]} >= {"model", "tag:index", f"tag:{ODD}"}
 
@@ -108,7 +117,7 @@ def test_in_large_periods_a_tag_of_ids_is_passed_over_unless_one_of_its_values_i
     )
     bounds = read_bounds("80000s", None, None, datetime.now(UTC))
     with database(stack.site.settings) as connection, snapshot(connection):
-        summer = Summer(connection, "big", None, Figure("composite", False), bounds)
+        summer = Summer(connection, "big", TraceFilters(), Figure("composite", False), bounds)
         assert summer._id_tags == ["request"]
         assert ["agent" in summer._searched, "variant" in summer._searched] == [True, False]
         assert [cause.slice for cause in find_causes(summer.split)] == [("tag:user", "bot")]

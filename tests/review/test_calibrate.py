@@ -9,8 +9,9 @@ from statistics import correlation, fmean
 
 import pytest
 
-from scorestream.web.api.review_models import Calibration
+from scorestream.reports.calibration.query import CalibrateReply
 from tests.support.llmbar import JUDGES, needs_llmbar, verdicts
+from tests.support.reports import checked
 from tests.support.reviewing import judged, outcome, vote
 from tests.support.serving import client_of, make_key
 
@@ -20,7 +21,7 @@ def ask(site, tenant, status=200, **query):
         reply = api.get(f"/v1/tenants/{tenant}/calibrate", params=query)
     assert reply.status_code == status, reply.text
     if status == 200:
-        assert Calibration(**reply.json()).model_dump() == reply.json()
+        checked(CalibrateReply, reply.json())
     return reply.json()
 
 

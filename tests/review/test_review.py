@@ -1,11 +1,13 @@
 """Labelling, through the API, the command and a browser."""
 
 import os
+from types import SimpleNamespace
 
 from playwright.sync_api import expect
 
-from scorestream.web.api.review_models import Sheet
+from scorestream.review.query import Sheet
 from tests.support.browser import chromium, watched_page
+from tests.support.reports import checked
 from tests.support.reviewing import disputed_traces, judged, outcome, vote
 from tests.support.serving import client_of, make_key
 
@@ -20,7 +22,8 @@ class Reviewer:
         )
 
     def next(self, **query):
-        return Sheet(**self.api.get(self.path, params=query).json()).trace
+        trace = checked(Sheet, self.api.get(self.path, params=query).json())["trace"]
+        return trace and SimpleNamespace(**trace)
 
     def label(self, urn, status=202, **labels):
         reply = self.api.post(self.path, json={"trace_urn": urn, "labels": labels})
@@ -73,7 +76,7 @@ def test_a_label_keeps_its_queue_through_changes_and_hides_the_judges_until_it_i
         one.label("t2", 422, **wrong)
     one.label("absent", 404, correct=True)
     one.label("t2", correct=True, clarity=4, tone="KIND")
-    assert [judge.metric for judge in one.next(urn="t2").judges] == ["lenient", "strict"]
+    assert [judge["metric"] for judge in one.next(urn="t2").judges] == ["lenient", "strict"]
     site.wait()
     site.sql("DELETE FROM review_draws WHERE tenant_id = 'change'")
     one.label("t2", correct="no", clarity=None)
@@ -115,7 +118,7 @@ def test_the_command_draws_and_labels(site):
     assert site.json("review", "its-own")["trace"]["trace_urn"] == "its-own"
     assert "--label clarity=1 | 2 | 3 | 4 | 5" in site.run("review", "--tenant", "command").stdout
     found = site.json("review", "t0", "--tenant", "command", "--label", "clarity=2", "--comment", "Vague")
-    assert len(Sheet(**found).trace.judges) == 2
+    assert len(checked(Sheet, found)["trace"]["judges"]) == 2
     assert votes(site, "command") == {("t0", "local", "clarity", 2, "random", "Vague")}
 
 

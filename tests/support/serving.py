@@ -3,7 +3,7 @@
 import httpx
 
 from scorestream.postgres.database import database
-from scorestream.web.keys import create_key, new_token
+from scorestream.upkeep.keys import create_key, new_token
 
 
 def make_key(site, role, tenant_id=None, name=None):

@@ -1,14 +1,13 @@
 from datetime import UTC
 
 import pytest
-from fastapi.exceptions import RequestValidationError
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scorestream.reports.listing import Position
+from scorestream.reports.listing import ListingQuery, Position, cursor_of
 from scorestream.web.dashboard.calls import COLUMNS, call_table
 from scorestream.web.dashboard.grades import grade
-from scorestream.web.queries import TraceQuery, cursor_of
+from scorestream_client.query_errors import QueryError
 
 REASONS = [
     {"criteria": "It rains.", "supporting_evidence": "Wet\nstreets", "score": 1.0},
@@ -92,10 +91,10 @@ def test_any_json_makes_a_table_with_a_column_for_every_cell(calls):
 
 @given(st.datetimes(timezones=st.just(UTC)), st.text(min_size=1, max_size=100).filter(lambda urn: "\0" not in urn))
 def test_a_cursor_keeps_its_position_exactly(at, urn):
-    assert TraceQuery(cursor=cursor_of(Position(at, urn))).position() == Position(at, urn)
+    assert ListingQuery(cursor=cursor_of(Position(at, urn))).position() == Position(at, urn)
 
 
 @given(st.text(min_size=1))
 def test_other_text_is_no_cursor(text):
-    with pytest.raises(RequestValidationError):
-        TraceQuery(cursor=text).position()
+    with pytest.raises(QueryError):
+        ListingQuery(cursor=text).position()

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from scorestream.postgres.database import database
-from scorestream.web.keys import key_of_token, revoke_key
+from scorestream.upkeep.keys import key_of_token, revoke_key
 from tests.support.browser import chromium, watched_page
 from tests.support.serving import client_of, make_key
 from tests.support.waiting import eventually

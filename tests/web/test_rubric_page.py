@@ -2,8 +2,10 @@
 
 from playwright.sync_api import expect
 
-from scorestream.web.api.models import Trace, TracePage
+from scorestream.reports.listing import ListingReply
+from scorestream.reports.trace_query import TraceReply
 from tests.support.browser import chromium, watched_page
+from tests.support.reports import checked
 from tests.support.serving import client_of, make_key
 
 RULES = """
@@ -27,11 +29,15 @@ def test_the_page_and_the_api_give_each_terms_grade_and_share_and_the_case(make_
     site.wait()
 
     with client_of(server, key) as api:
-        trace = Trace(**api.get("/v1/tenants/default/trace", params={"urn": "T"}).json())
-        [listed] = TracePage(**api.get("/v1/tenants/default/traces").json()).items
-    assert (trace.rubric.case, trace.rubric.composite, trace.composite_terms) == ("gate", trace.composite, [])
-    assert listed.grades == trace.grades == {term.term: term.grade for term in trace.rubric.terms[1:]}
-    assert listed.metrics == trace.metrics
+        trace = checked(TraceReply, api.get("/v1/tenants/default/trace", params={"urn": "T"}).json())
+        [listed] = checked(ListingReply, api.get("/v1/tenants/default/traces").json())["items"]
+    assert (trace["rubric"]["case"], trace["rubric"]["composite"], trace["composite_terms"]) == (
+        "gate",
+        trace["composite"],
+        [],
+    )
+    assert listed["grades"] == trace["grades"] == {term["term"]: term["grade"] for term in trace["rubric"]["terms"][1:]}
+    assert listed["metrics"] == trace["metrics"]
 
     with chromium() as browser, watched_page(browser, server.url, key) as page:
         page.goto("/trace?tenant=default&urn=T")

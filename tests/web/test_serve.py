@@ -10,9 +10,9 @@ import pytest
 from fastapi.testclient import TestClient
 
 from scorestream.postgres.database import database
+from scorestream.upkeep.keys import create_key, revoke_key
 from scorestream.web.access import is_loopback
 from scorestream.web.app import create_app
-from scorestream.web.keys import create_key, revoke_key
 from scorestream_client.errors import ScorestreamError
 from scorestream_client.settings import load_settings
 from tests.faults.proxy import Proxy

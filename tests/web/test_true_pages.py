@@ -197,7 +197,9 @@ def test_times_are_read_as_people_type_them_and_a_bad_one_keeps_the_form(page):
         page.get_by_label("Until").fill(until)
         with page.expect_navigation():
             page.get_by_role("button", name="Filter").click()
-        expect(page.locator("#count, #problem")).to_contain_text("since: must be" if since == "teatime" else "1 trace")
+        expect(page.locator("#count, #problem")).to_contain_text(
+            "Since (UTC): must be" if since == "teatime" else "1 trace"
+        )
     expect(page.get_by_label("Since")).to_have_value("teatime")
 
 

@@ -1,13 +1,13 @@
 """Leaderboards as tables."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rich.table import Table
 
 from scorestream.cli.output import table
 
-Rows = Sequence[dict[str, Any]]
+Rows = Sequence[Mapping[str, Any]]
 
 _NAMES = {"tenant": [], "agent": ["agent"], "variant": ["agent", "variant"], "pattern": ["pattern_id"]}
 _HEADINGS = {"tenant_id": "tenant", "pattern_id": "pattern", "success_rate": "success", "success_traces": "of"}
@@ -72,6 +72,6 @@ def slices_table(rows: Rows) -> Table:
     return table(["tenant", rows[0]["field"], *_SLICE_COLUMNS.values(), *metric], cells)
 
 
-def scale_text(row: dict[str, Any]) -> str:
+def scale_text(row: Mapping[str, Any]) -> str:
     low, high = row["scale"]
     return f"{low:g} to {high:g}" + ("" if row["higher_is_better"] else ", lower is better")

@@ -5,6 +5,7 @@ import io
 import os
 import re
 import sys
+from collections.abc import Collection
 from typing import Annotated, Any, NoReturn
 
 import typer
@@ -12,6 +13,7 @@ from typer.core import TyperGroup
 
 from scorestream.cli.options import HELP_ORDER, PANELS, Config
 from scorestream.cli.output import printable
+from scorestream.cli.queries import add_query_options
 from scorestream_client.errors import ScorestreamError
 
 
@@ -38,13 +40,16 @@ class _Commands(TyperGroup):
         return list(HELP_ORDER)
 
 
-def build() -> typer.Typer:
+def build(asked: Collection[str] = HELP_ORDER) -> typer.Typer:
+    """Only the commands in `asked` get their queries' options, which are slow to load."""
     app = typer.Typer(
         cls=_Commands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, callback=_root
     )
     for panel, names in PANELS.items():
         for name in names:
             module = importlib.import_module(f"scorestream.cli.commands.{name.replace('-', '_')}")
+            if name in asked:
+                add_query_options(module)
             if hasattr(module, "group"):
                 app.add_typer(module.group, name=name, rich_help_panel=panel)
             else:
@@ -65,6 +70,6 @@ def main() -> None:
         if re.search("[\udc80-\udcff]", argument) and not os.path.exists(argument):
             _fail("An argument holds bytes that are not text in this locale: set LANG=C.UTF-8, and send UTF-8.", 2)
     try:
-        build()(prog_name="scorestream")
+        build(sys.argv[1:])(prog_name="scorestream")
     except ScorestreamError as error:
         _fail(str(error), 1)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from decimal import Decimal
 
-from scorestream.files.dates import read_date
+from scorestream.dates import read_date
 from scorestream.files.ids import LINKING, NAMING, check_not_float, check_not_rounded
 from scorestream.files.printed import Shortened, structure
 from scorestream.files.spelling import DecimalMark, Spelling

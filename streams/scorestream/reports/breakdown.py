@@ -1,31 +1,79 @@
 """Quality, cost and speed for each value of a field, in plain means over the traces that match."""
 
-from scorestream.postgres.connection import Connection, Row
+from typing import Annotated, cast
+
+from pydantic import Field
+
+from scorestream.postgres.connection import Connection
 from scorestream.postgres.database import snapshot
 from scorestream.postgres.statements import statements
 from scorestream.reports.matching import Filters, Matching
+from scorestream.reports.query import Limit, OnScale, Reply, SuccessTraces
 from scorestream.reports.scales import scales_across_tenants
+from scorestream_client.filters import FieldName, described_as
+from scorestream_schemas.fields import Id
 
 _SQL = statements(__file__)
 
-SLICES = 100
 _NEWEST_TAGGED = 2_000
 _TAG_KEYS = 12
 
 
-def breakdown(connection: Connection, tenant_id: str | None, field: str, filters: Filters, limit: int = SLICES) -> Row:
+class BreakdownQuery(Filters):
+    by: FieldName = Field(description="Break down by task_type, model, environment, another field, or tag:KEY.")
+    metric: Id | None = described_as("metric", "Rank by this metric. Only bounds on it leave traces out.")
+    limit: Limit = Field(100, description="How many of the busiest slices to give.")
+
+
+class MetricMean(OnScale):
+    metric: str
+    value: float | None
+    traces: int
+
+
+class Spending(Reply):
+    traces: int
+    composite: float | None
+    failures: int
+    cost_usd: Annotated[float | None, Field(description="The sum, as the tokens are.")]
+    input_tokens: int | None
+    output_tokens: int | None
+
+
+class SliceFigures(Spending):
+    tenant_id: str
+    field: str
+    value: Annotated[str | None, Field(description="Null for the traces that lack the field.")]
+    scored_traces: Annotated[int, Field(description="The traces that have a composite.")]
+    correctness: float | None
+    completeness: float | None
+    efficiency: float | None
+    satisfaction: float | None
+    success_rate: float | None
+    success_traces: SuccessTraces
+    error_rate: Annotated[float, Field(description="Failures among all traces.")]
+    mean_cost_usd: Annotated[float | None, Field(description="Of the traces that have a cost.")]
+    median_duration_ms: float | None
+    p95_duration_ms: float | None
+    metric: MetricMean | None
+
+
+class BreakdownReply(Reply):
+    slices: list[SliceFigures]
+    left_out: Annotated[int, Field(description="How many slices lie beyond `limit`.")]
+
+
+def breakdown(connection: Connection, tenant_id: str | None, query: BreakdownQuery) -> BreakdownReply:
     """The busiest `slices`, best first, and how many slices are `left_out`.
 
     Each slice has the mean of the filters' metric. Without bounds that metric leaves no trace out, or `error_rate`
     would lose the crashes, which nobody rates.
     """
-    metric = filters.metric
-    if filters.min_value is None and filters.max_value is None:
-        filters = filters._replace(metric=None)
+    metric, field = query.metric, query.by
     with snapshot(connection):
-        matching = Matching(connection, tenant_id, filters)
+        matching = Matching(connection, tenant_id, query if query.has_metric_bounds else query.changed(metric=None))
         score = "NULL::float8" if metric is None else matching.metric(metric)
-        rows = matching.dicts(_SQL["slices"], FIELD=matching.field(field), METRIC=score, LIMIT=str(limit))
+        rows = matching.dicts(_SQL["slices"], FIELD=matching.field(field), METRIC=score, LIMIT=str(query.limit))
         scales = scales_across_tenants(connection, {(row["tenant_id"], metric) for row in rows} if metric else ())
     rank = "metric_score" if metric else "composite"
     rows.sort(key=lambda row: (row[rank] is None, -(row[rank] or 0)))
@@ -37,7 +85,7 @@ def breakdown(connection: Connection, tenant_id: str | None, field: str, filters
         if metric:
             scale = scales[row["tenant_id"], metric]
             row["metric"] = scale.described() | {"value": None if mean is None else scale.value(mean), "traces": traces}
-    return {"slices": rows, "left_out": left_out}
+    return {"slices": cast(list[SliceFigures], rows), "left_out": left_out}
 
 
 def tag_keys(connection: Connection, tenant_id: str) -> list[str]:

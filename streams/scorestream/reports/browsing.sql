@@ -6,41 +6,6 @@ SELECT asked.trace_urn,
 FROM unnest(%(urns)s::text[]) WITH ORDINALITY AS asked(trace_urn, place)
 ORDER BY place;
 
--- name: trends
--- Plain means for each roll-up and step. `first` and `last` count hours from 1970.
-SELECT s.agent, s.variant, s.pattern_id, $POINT
-FROM scorestream.trend_cells c, scorestream.scopes(c.agent, c.variant, c.pattern_id) s
-WHERE tenant_id = %(tenant_id)s AND s.scope = %(scope)s AND (c.pattern_id <> '') = (%(scope)s = 'pattern') AND traces > 0
-  AND (%(first)s::bigint IS NULL OR hour >= %(first)s) AND (%(last)s::bigint IS NULL OR hour <= %(last)s)
-GROUP BY 1, 2, 3, 4
-ORDER BY 1, 2, 3, 4
-LIMIT %(limit)s;
-
--- name: busiest_trends
--- The same for the agents or variants that have most traces in the period. `rollups` counts them all.
-WITH cells AS NOT MATERIALIZED (
-    SELECT * FROM scorestream.trend_cells
-    WHERE tenant_id = %(tenant_id)s AND pattern_id = '' AND agent <> '' AND traces > 0 AND hour >= %(first)s
-), counted AS (
-    SELECT agent, CASE WHEN %(scope)s = 'variant' THEN variant END AS variant, sum(traces) AS traces FROM cells GROUP BY 1, 2
-)
-SELECT b.agent, b.variant, (SELECT count(*) FROM counted) AS rollups, points.*
-FROM (SELECT * FROM counted ORDER BY traces DESC, agent, variant LIMIT %(most)s) b,
-     LATERAL (SELECT $POINT
-              FROM (SELECT * FROM cells WHERE agent = b.agent AND b.variant IS NULL
-                    UNION ALL SELECT * FROM cells WHERE agent = b.agent AND variant = b.variant) own
-              GROUP BY 1) points
-ORDER BY 1, 2, 4;
-
--- name: active_hours
--- The starts of the first and the last hour in which a tenant has traces.
-SELECT to_timestamp(min(hour) * 3600::float8), to_timestamp(max(hour) * 3600::float8)
-FROM scorestream.trend_cells WHERE tenant_id = %s AND pattern_id = '' AND traces > 0;
-
--- name: tenants
-SELECT tenant_id FROM scorestream.rollup_cells WHERE pattern_id = '' AND traces > 0
-GROUP BY tenant_id ORDER BY sum(traces) DESC, tenant_id LIMIT %s;
-
 -- name: unfinished
 -- The results of these traces that gave no score.
 SELECT trace_urn, name, status FROM scorestream.feedback_results

@@ -1,16 +1,22 @@
 """A/B tests of two variants, agents or policy versions."""
 
 from collections.abc import Iterable
-from functools import cache
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import Field
 
 from scorestream.postgres.connection import Connection, Row
 from scorestream.postgres.database import snapshot
 from scorestream.postgres.statements import statements
 from scorestream.reports.ab_test import Comparison, Sample, clearly_differ, compare_samples, in_words, verdict_in_words
-from scorestream.reports.filters import FILTERS
+from scorestream.reports.matching import REWARD_COLUMNS, Filters, Matching
 from scorestream.reports.paired import TIE, compare_pairs
-from scorestream_client.errors import ScorestreamError
+from scorestream.reports.query import Reply
+from scorestream_client.filters import AnyCase, described_as
+from scorestream_client.query_errors import Name, NotFound, QueryError
+from scorestream_schemas.fields import Id
+
+_SQL = statements(__file__)
 
 By = Literal["variant", "agent", "policy_version"]
 
@@ -18,8 +24,50 @@ _NOUNS = {"variant": "variant", "agent": "agent", "policy_version": "policy vers
 _UNSCORED = {"null": "with a null reward", "pending": "still waiting for one", "backfill": "from a backfill"}
 
 
-class UnknownVariant(ScorestreamError):
-    """No trace has this variant, agent or policy version."""
+class CompareQuery(Filters):
+    agent: Id | None = described_as("agent", "Only this agent. Needed where several agents have both.")
+    a: Id = Field(title="A", description="The baseline.")
+    b: Id = Field(title="B", description="The challenger.")
+    by: Annotated[By, AnyCase] = Field("variant", description="What the two names are.")
+    live: bool = Field(False, description="Use current composites, and count backfill too.")
+    paired: bool = Field(False, description="Compare on each task_id that both sides tried.")
+    confidence: float = Field(0.95, ge=0.5, lt=1, description="From 0.5 to below 1.")
+
+
+class ComparedSide(Reply):
+    name: str
+    agent: str
+    variant: Annotated[str | None, Field(description="Null unless the sides are variants.")]
+    policy_version: Annotated[str | None, Field(description="Null unless the sides are policy versions.")]
+    n: int
+    mean: float | None
+    defaulted: int
+    failed_evaluations: Annotated[
+        int, Field(description="Traces counted at their live composite, as an evaluation failed.")
+    ]
+    left_out: dict[str, int]
+
+
+class CompareReply(Reply):
+    tenant_id: str
+    by: str
+    live: bool
+    paired: bool
+    a: ComparedSide
+    b: ComparedSide
+    difference: Annotated[float | None, Field(description="b - a")]
+    low: float | None
+    high: float | None
+    verdict: Literal["a", "b", "undecided"]
+    pairs: Annotated[int | None, Field(description="The tasks that both sides tried. Null unless `paired`.")]
+    wins: Annotated[int | None, Field(description="The pairs on which b did better.")]
+    losses: int | None
+    confidence: float
+    left_out: int
+    warning: Annotated[
+        str | None, Field(description="Set where the sides leave out clearly different shares of their traces.")
+    ]
+    summary: str
 
 
 class _Task(NamedTuple):
@@ -41,59 +89,36 @@ class _Test(NamedTuple):
     losses: int | None = None
 
 
-@cache
-def _sql(by: str, live: bool) -> dict[str, bytes]:
-    traces = statements(__file__, BY=by, TRACES="", **FILTERS)["live" if live else "frozen"]
-    return statements(__file__, BY=by, TRACES=traces.decode(), **FILTERS)
-
-
-def compare(
-    connection: Connection,
-    name_a: str,
-    name_b: str,
-    *,
-    by: By = "variant",
-    live: bool = False,
-    paired: bool = False,
-    agent: str | None = None,
-    tenant_id: str | None = None,
-    confidence: float = 0.95,
-) -> Row:
-    """As `compare --json`. Reads every trace of the two sides.
-
-    Raises UnknownVariant, or ScorestreamError where the tenant or agent is ambiguous or an argument makes no sense.
-    """
-    noun, sql = _NOUNS[by], _sql(by, live)
-    if not 0.5 <= confidence < 1:
-        raise ScorestreamError("The confidence must be at least 0.5 and below 1, such as 0.95.")
-    if name_a == name_b:
-        raise ScorestreamError(f"Both {noun}s are {name_a}: name two different ones.")
-    if by == "agent" and agent is not None:
-        raise ScorestreamError("The two sides are agents already: do not name a third with --agent.")
-    scope = {"tenant_id": tenant_id, "agent": agent}
+def compare(connection: Connection, tenant_id: str | None, query: CompareQuery) -> CompareReply:
+    """Reads every trace of the two sides. Raises NotFound for an unknown name, and QueryError."""
+    by, live, confidence, noun = query.by, query.live, query.confidence, _NOUNS[query.by]
+    if query.a == query.b:
+        raise QueryError(f"Both {noun}s are {query.a}: name two different ones.", at="b")
+    if by in query.given():
+        raise QueryError(f"The two sides are {noun}s already: do not name a third with ", Name(by), ".")
     with snapshot(connection):
-        rows = connection.dicts(sql["sides"], scope | {"names": [name_a, name_b]})
-        sides = {name: [row for row in rows if row["name"] == name] for name in (name_a, name_b)}
+        rows = _about_sides(connection, "sides", tenant_id, query, [query.a, query.b])
+        sides = {name: [row for row in rows if row["name"] == name] for name in (query.a, query.b)}
         for name, found in sides.items():
             if not found:
-                where = "".join(f" of {kind} {it}" for kind, it in (("agent", agent), ("tenant", tenant_id)) if it)
-                known = {each for _, own in connection.tuples(sql["names"], scope | {"limit": 11}) for each in own}
-                hint = f"choose among {listed(known)}" if known else "publish outcomes that name it"
-                raise UnknownVariant(f"No trace{where} has the {noun} {name}: {hint}.")
+                raise _no_trace(connection, tenant_id, query, name)
         # Policy versions are often numbers, which would read as counts in a sentence.
         prefix = "version " if by == "policy_version" else ""
-        a, b = (side | {"label": prefix + side["name"]} for side in _choose(sides[name_a], sides[name_b], noun))
-        test = _paired(connection, sql["tasks"], a, b, confidence) if paired else _unpaired(a, b, confidence, live)
+        a, b = (side | {"label": prefix + side["name"]} for side in _choose(sides[query.a], sides[query.b], noun))
+        test = _paired(connection, query, a, b) if query.paired else _unpaired(a, b, confidence, live)
     side_a, side_b = _side(test.a, by), _side(test.b, by)
     warning = _unequal_shares(a, b)
     return {
         "tenant_id": a["tenant_id"],
         "by": by,
         "live": live,
-        "paired": paired,
+        "paired": query.paired,
         "a": side_a,
         "b": side_b,
-        **test.found._asdict(),
+        "difference": test.found.difference,
+        "low": test.found.low,
+        "high": test.found.high,
+        "verdict": test.found.verdict,
         "pairs": test.pairs,
         "wins": test.wins,
         "losses": test.losses,
@@ -106,29 +131,55 @@ def compare(
 
 def policy_versions_by_agent(connection: Connection, tenant_id: str, limit: int) -> dict[str, list[str]]:
     """Each agent's `limit` most recently used versions, oldest first. It reads every trace of the tenant."""
-    parameters = {"tenant_id": tenant_id, "agent": None, "limit": limit}
-    return {
-        agent: names[::-1] for agent, names in connection.tuples(_sql("policy_version", False)["names"], parameters)
-    }
+    found = _names(Matching(connection, tenant_id, Filters()), "policy_version", limit)
+    return {agent: names[::-1] for agent, names in found}
+
+
+def _names(matching: Matching, by: By, limit: int) -> list[tuple[str, list[str]]]:
+    return matching.tuples(_SQL["names"], BY=by, LIMIT=str(limit))
+
+
+def _about_sides(
+    connection: Connection, statement: str, tenant_id: str | None, query: CompareQuery, names: list[str]
+) -> list[Row]:
+    """Run a statement in which `$TRACES` are the traces that match and have one of the names."""
+    matching = Matching(connection, tenant_id, query)
+    parts = {"BY": query.by, "NAMES": matching.bind(names), "REWARD_MATCHES": matching.rows_of("r", REWARD_COLUMNS)}
+    traces = matching.filled(_SQL["live" if query.live else "frozen"], **parts)
+    return matching.dicts(_SQL[statement], TRACES=traces.decode())
+
+
+def _no_trace(connection: Connection, tenant_id: str | None, query: CompareQuery, name: str) -> NotFound:
+    where = "".join(f" of {kind} {it}" for kind, it in (("agent", query.agent), ("tenant", tenant_id)) if it)
+    known = {each for _, own in _names(Matching(connection, tenant_id, query), query.by, 11) for each in own}
+    hint = f"choose among {listed(known)}" if known else "publish outcomes that name it"
+    if query.given().keys() - {"agent"}:
+        where += " that passes the filters"
+        hint = f"widen them, or {hint}"
+    return NotFound(f"No trace{where} has the {_NOUNS[query.by]} {name}: {hint}.")
 
 
 def _choose(a_rows: list[Row], b_rows: list[Row], noun: str) -> tuple[Row, Row]:
     """Within one tenant, the rows of the agent that has both names, or else of each name's only agent."""
     tenants = {row["tenant_id"] for row in a_rows} & {row["tenant_id"] for row in b_rows}
     if not tenants:
-        raise ScorestreamError(f"No tenant has both {noun}s: name two {noun}s of one tenant.")
+        raise QueryError(f"No tenant has both {noun}s: name two {noun}s of one tenant.")
     if len(tenants) > 1:
-        raise ScorestreamError(f"Several tenants have both {noun}s ({listed(tenants)}): choose one with --tenant.")
+        raise QueryError(
+            f"Several tenants have both {noun}s ({listed(tenants)}): choose one with ", Name("tenant"), "."
+        )
     a, b = ({row["agent"]: row for row in rows if row["tenant_id"] in tenants} for rows in (a_rows, b_rows))
     agents = a.keys() & b.keys()
     if len(agents) > 1:
-        raise ScorestreamError(f"Several agents have both {noun}s ({listed(agents)}): choose one with --agent.")
+        raise QueryError(
+            f"Several agents have both {noun}s ({listed(agents)}): set ", Name("agent"), " to one of them."
+        )
     if agents:
         agent = agents.pop()
         return a[agent], b[agent]
     if len(a) == len(b) == 1:
         return a.popitem()[1], b.popitem()[1]
-    raise ScorestreamError(f"None of the agents {listed(a | b)} has both {noun}s: name two {noun}s of one agent.")
+    raise QueryError(f"None of the agents {listed(a | b)} has both {noun}s: name two {noun}s of one agent.")
 
 
 def _unpaired(a: Row, b: Row, confidence: float, live: bool) -> _Test:
@@ -137,12 +188,14 @@ def _unpaired(a: Row, b: Row, confidence: float, live: bool) -> _Test:
     return _Test(a, b, compare_samples(sample_a, sample_b, confidence), words)
 
 
-def _paired(connection: Connection, statement: bytes, a: Row, b: Row, confidence: float) -> _Test:
+def _paired(connection: Connection, query: CompareQuery, a: Row, b: Row) -> _Test:
     """Each task counts once, at the mean of a side's scores on it, however many times that side tried it."""
-    tasks_a, tasks_b = (
-        {task: _Task(*figures) for task, *figures in connection.tuples(statement, side | {"names": [side["name"]]})}
-        for side in (a, b)
-    )
+
+    def tasks(side: Row) -> dict[str, _Task]:
+        rows = _about_sides(connection, "tasks", side["tenant_id"], query.changed(agent=side["agent"]), [side["name"]])
+        return {row.pop("task_id"): _Task(**row) for row in rows}
+
+    tasks_a, tasks_b, confidence = tasks(a), tasks(b), query.confidence
     shared = sorted(tasks_a.keys() & tasks_b.keys())
     differences = [tasks_b[task].mean - tasks_a[task].mean for task in shared]
     wins, losses = sum(each > TIE for each in differences), sum(each < -TIE for each in differences)
@@ -162,10 +215,18 @@ def _narrowed(side: Row, tasks: list[_Task]) -> Row:
     return side | counts | {"mean": mean, "unpaired": side["n"] - counts["n"]}
 
 
-def _side(row: Row, by: By) -> Row:
-    names = {"name": row["name"], "agent": row["agent"], "variant": None, "policy_version": None} | {by: row["name"]}
-    figures = {name: row[name] for name in ("n", "mean", "defaulted", "failed_evaluations")}
-    return names | figures | {"left_out": {why: row[why] for why in (*_UNSCORED, "unpaired") if why in row}}
+def _side(row: Row, by: By) -> ComparedSide:
+    return {
+        "name": row["name"],
+        "agent": row["agent"],
+        "variant": row["name"] if by == "variant" else None,
+        "policy_version": row["name"] if by == "policy_version" else None,
+        "n": row["n"],
+        "mean": row["mean"],
+        "defaulted": row["defaulted"],
+        "failed_evaluations": row["failed_evaluations"],
+        "left_out": {why: row[why] for why in (*_UNSCORED, "unpaired") if why in row},
+    }
 
 
 def _unequal_shares(a: Row, b: Row) -> str | None:

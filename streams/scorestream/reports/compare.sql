@@ -10,11 +10,11 @@ SELECT tenant_id, trace_urn, agent, $BY AS name, defaulted, reward IS NULL AS un
                          WHERE e.trace_urn = r.trace_urn AND e.tenant_id = r.tenant_id AND NOT e.outside
                            AND (e.status = 'failed' OR e.due_at IS NOT NULL OR e.last_ts > r.closed_at)))) AS score
 FROM scorestream.rewards r
-WHERE $BY = ANY(%(names)s) AND $OF_TENANT AND $OF_AGENT
+WHERE $BY = ANY($NAMES) AND $REWARD_MATCHES
 UNION ALL
 SELECT t.tenant_id, t.trace_urn, t.agent, t.$BY, false, false,
        CASE WHEN p.trace_urn IS NULL THEN 'backfill' ELSE 'pending' END, NULL
-FROM (SELECT * FROM scorestream.traces WHERE $BY = ANY(%(names)s) AND $OF_TENANT AND $OF_AGENT) t
+FROM (SELECT * FROM scorestream.traces t WHERE $BY = ANY($NAMES) AND $WHERE) t
 LEFT JOIN scorestream.pending_rewards p ON p.trace_urn = t.trace_urn AND p.tenant_id = t.tenant_id
 WHERE NOT EXISTS (SELECT FROM scorestream.rewards r WHERE r.trace_urn = t.trace_urn AND r.tenant_id = t.tenant_id)
 
@@ -22,8 +22,8 @@ WHERE NOT EXISTS (SELECT FROM scorestream.rewards r WHERE r.trace_urn = t.trace_
 -- The same columns as `frozen`, from current composites.
 SELECT tenant_id, trace_urn, agent, $BY AS name, false AS defaulted, false AS unfrozen, 'null' AS reason,
        composite AS score
-FROM scorestream.traces
-WHERE $BY = ANY(%(names)s) AND $OF_TENANT AND $OF_AGENT
+FROM scorestream.traces t
+WHERE $BY = ANY($NAMES) AND $WHERE
 
 -- name: sides
 -- For each tenant and agent that has one of the names: its scores, and its traces that have none.
@@ -37,16 +37,17 @@ GROUP BY 1, 2, 3
 
 -- name: tasks
 -- One side's scores for each task.
-SELECT o.task_id, avg(score), count(*), count(*) FILTER (WHERE defaulted), count(*) FILTER (WHERE unfrozen)
+SELECT o.task_id, avg(score) AS mean, count(*) AS n, count(*) FILTER (WHERE defaulted) AS defaulted,
+       count(*) FILTER (WHERE unfrozen) AS failed_evaluations
 FROM ($TRACES) counted JOIN scorestream.standing_outcomes o USING (trace_urn, tenant_id)
 WHERE score IS NOT NULL AND o.task_id IS NOT NULL
 GROUP BY 1
 
 -- name: names
 -- For each agent, the names that its traces have, the most recently used first.
-SELECT agent, (array_agg(name ORDER BY used_at DESC, name))[:%(limit)s]
+SELECT agent, (array_agg(name ORDER BY used_at DESC, name))[:$LIMIT]
 FROM (
-    SELECT agent, $BY AS name, max("timestamp") AS used_at FROM scorestream.traces
-    WHERE $BY IS NOT NULL AND $OF_TENANT AND $OF_AGENT GROUP BY 1, 2
+    SELECT agent, $BY AS name, max("timestamp") AS used_at FROM scorestream.traces t
+    WHERE $BY IS NOT NULL AND $WHERE GROUP BY 1, 2
 ) used
 GROUP BY 1 ORDER BY 1

@@ -1,19 +1,76 @@
 """Leaderboards, by the composite or by one metric."""
 
 from collections.abc import Sequence
+from typing import Annotated, Literal, NotRequired, cast
 
 from psycopg.rows import dict_row
+from pydantic import Field
 
 from scorestream.postgres.connection import Connection, Row
 from scorestream.postgres.database import snapshot
 from scorestream.postgres.statements import statements
-from scorestream.reports.filters import FILTERS
+from scorestream.reports.query import (
+    MOST_ROWS,
+    Dimensions,
+    Limit,
+    Offset,
+    Parameters,
+    Reply,
+    SuccessTraces,
+    too_many_rows,
+)
 from scorestream.reports.ranking import ranking
 from scorestream.reports.scales import scales_across_tenants
+from scorestream.reports.tenants import OF_TENANT
+from scorestream_client.filters import AnyCase
 
-_SQL = statements(__file__, **FILTERS)
+_SQL = statements(__file__, OF_TENANT=OF_TENANT)
 
 METRICS_OFFERED = 1_000
+Scope = Annotated[Literal["tenant", "agent", "variant", "pattern"], AnyCase]
+
+
+class LeaderboardQuery(Parameters):
+    """It takes no filter, since roll-ups keep only their sums. A breakdown ranks the traces that match."""
+
+    scope: Scope = Field("agent", description="What to rank.")
+    limit: Limit | None = Field(None, description=f"At most this many. It is needed past {MOST_ROWS:,}.")
+    offset: Offset = Field(0, description="How many of the best to skip.")
+
+
+class RollupName(Reply):
+    tenant_id: str
+    scope: str
+    agent: str | None
+    variant: str | None
+    pattern_id: str | None
+
+
+class Means(Dimensions):
+    traces: int
+    success_rate: float | None
+    success_traces: SuccessTraces
+    satisfaction: float | None
+
+
+class RankedRollup(Means, RollupName):
+    scored_traces: int
+    successes: int
+    error_rate: float | None
+    evidence: float
+    low: Annotated[float | None, Field(description="With `high`, a 95% interval for `composite`.")]
+    high: float | None
+    task_type: NotRequired[Annotated[str | None, Field(description="Only for a pattern, as `steps` is.")]]
+    steps: NotRequired[list[str] | None]
+
+
+def ranked_rollups(connection: Connection, tenant_id: str, query: LeaderboardQuery) -> list[RankedRollup]:
+    """The leaderboard as `serve` gives it. Raises QueryError where it is too long for one reply and has no limit."""
+    if query.limit is None:
+        length = ranking(connection, query.scope, tenant_id, 1, query.offset).length
+        if length - query.offset > MOST_ROWS:
+            raise too_many_rows(f"The leaderboard has {length:,} rows")
+    return cast(list[RankedRollup], leaderboard(connection, query.scope, tenant_id, query.limit, query.offset))
 
 
 def leaderboard(

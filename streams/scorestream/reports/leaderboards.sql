@@ -47,5 +47,6 @@ SELECT metric FROM (
 SELECT count(DISTINCT metric) FROM scorestream.metric_cells WHERE traces > 0 AND tenant_id = %s
 
 -- name: tenants_with
-SELECT DISTINCT tenant_id FROM scorestream.rollup_cells WHERE pattern_id = '' AND agent <> '' AND traces > 0 AND $OF_AGENT
+SELECT DISTINCT tenant_id FROM scorestream.rollup_cells WHERE pattern_id = '' AND agent <> '' AND traces > 0
+  AND agent = coalesce(%(agent)s, agent)
 ORDER BY 1 LIMIT %(limit)s

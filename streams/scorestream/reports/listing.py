@@ -1,25 +1,31 @@
 """Pages of the traces that match, in an order that runs over all of them."""
 
+import base64
 from datetime import datetime
-from typing import NamedTuple
+from typing import Annotated, Literal, NamedTuple, cast
+
+import orjson
+from pydantic import AfterValidator, Field, TypeAdapter
 
 from scorestream.postgres.connection import Connection, Row
 from scorestream.postgres.database import snapshot
 from scorestream.postgres.statements import statements
 from scorestream.reports.matching import Filters, Matching
+from scorestream.reports.query import (
+    Dimensions,
+    Limit,
+    Reply,
+)
 from scorestream.reports.scales import metric_scales
+from scorestream_client.filters import AnyCase, Finite
+from scorestream_client.query_errors import Name, QueryError
+from scorestream_schemas.fields import Time, check_id
 
 _SQL = statements(__file__)
 
 METRIC = "metric:"
 _NEAR_PAGES = 20
 _NEAR_TRACES = 20_000
-
-
-class Order(NamedTuple):
-    sort: str = "time"
-    """`time`, `composite`, `satisfaction`, or `metric:NAME`, which sorts by values on the metric's own scale."""
-    descending: bool = True
 
 
 class Position(NamedTuple):
@@ -31,24 +37,99 @@ class Position(NamedTuple):
     """Its place in an order by score."""
 
 
-def page_of_traces(
-    connection: Connection, tenant_id: str, filters: Filters, order: Order, after: Position | None, limit: int
-) -> tuple[list[Row], Position | None]:
-    """Traces, and where to go on from if there are more. Unknown scores come last, and equal ones newest first."""
+_Urn = Annotated[str, AfterValidator(check_id)]
+_POSITION = TypeAdapter(tuple[Time, _Urn] | tuple[Time, _Urn, Finite])
+
+
+def cursor_of(position: Position) -> str:
+    return base64.urlsafe_b64encode(orjson.dumps([p for p in position if p is not None])).decode().rstrip("=")
+
+
+def _sort(text: str) -> str:
+    if text.startswith(METRIC) and text != METRIC:
+        return METRIC + check_id(text.removeprefix(METRIC))
+    if text.lower() not in ("time", "composite", "satisfaction"):
+        raise ValueError("must be time, composite, satisfaction or metric:NAME")
+    return text.lower()
+
+
+class ListingQuery(Filters):
+    sort: Annotated[str, AfterValidator(_sort)] = Field(
+        "time", description="time, composite, satisfaction or metric:NAME. Unknown scores come last."
+    )
+    order: Annotated[Literal["asc", "desc"], AnyCase] = Field("desc", description="A metric runs on its own scale.")
+    limit: Limit = Field(1_000, description="At most this many traces.")
+    cursor: str | None = Field(None, description="The `next_cursor` of the page before. Send the same filters.")
+
+    def position(self) -> Position | None:
+        """Decodes the cursor. Raises QueryError."""
+        if self.cursor is None:
+            return None
+        try:
+            position = Position(*_POSITION.validate_json(base64.urlsafe_b64decode(self.cursor + "==")))
+        except ValueError:
+            raise QueryError(Name("cursor"), " is not a next_cursor that this server gave") from None
+        if (position.rank is None) != (self.sort == "time"):
+            raise QueryError(Name("cursor"), " belongs to another ", Name("sort"))
+        return position
+
+
+class TraceScores(Dimensions):
+    tenant_id: str
+    trace_urn: str
+    timestamp: datetime | None
+    agent: str | None
+    variant: str | None
+    task_type: str | None
+    group_id: str | None
+    policy_version: str | None
+    pattern_id: str | None
+    status: str | None
+    aggregate_score: float | None
+    feedback_count: int
+    evidence: float
+    last_feedback_at: datetime | None
+    revision: int
+    grades: Annotated[
+        dict[str, float | None] | None, Field(description="Under a rubric, each term's grade, from 0 to 1.")
+    ]
+
+
+class ListedTrace(TraceScores):
+    satisfaction: Annotated[float | None, Field(description="The mean of its user ratings.")]
+    metrics: Annotated[dict[str, float | None], Field(description="Its mean score for each metric. Higher is better.")]
+    model: str | None
+    environment: str | None
+    tags: dict[str, str] | None
+    duration_ms: float | None
+    cost_usd: float | None
+    input_tokens: int | None
+    output_tokens: int | None
+
+
+class ListingReply(Reply):
+    items: list[ListedTrace]
+    next_cursor: Annotated[str | None, Field(description="Null on the last page.")]
+
+
+def page_of_traces(connection: Connection, tenant_id: str, query: ListingQuery) -> ListingReply:
+    """Unknown scores come last, and equal ones newest first. Raises QueryError for a bad cursor."""
+    after, limit, descending = query.position(), query.limit, query.order == "desc"
     with snapshot(connection):
-        matching = Matching(connection, tenant_id, filters)
-        if order.sort == "time":
+        matching = Matching(connection, tenant_id, query)
+        if query.sort == "time":
             # Words are looked up among the comments first, so the nearest traces would be no short cut.
-            rows = _by_time(connection, matching, order.descending, after, limit + 1, try_near=not filters.comment)
+            rows = _by_time(connection, matching, descending, after, limit + 1, try_near=not query.comment)
         else:
-            rank = _rank(connection, tenant_id, matching, order)
+            rank = _rank(connection, tenant_id, matching, query.sort, descending)
             beyond = _beyond(matching, after, "<", rank)
             rows = _page(matching, "anywhere", rank, "DESC", beyond, limit + 1)
     ranks = [row.pop("rank") for row in rows]
+    items = cast(list[ListedTrace], rows[:limit])
     if len(rows) <= limit:
-        return rows, None
-    rows.pop()
-    return rows, Position(rows[-1]["timestamp"], rows[-1]["trace_urn"], ranks[-2])
+        return {"items": items, "next_cursor": None}
+    last = rows[limit - 1]
+    return {"items": items, "next_cursor": cursor_of(Position(last["timestamp"], last["trace_urn"], ranks[limit - 1]))}
 
 
 def _by_time(
@@ -65,15 +146,15 @@ def _by_time(
     return rows if len(rows) == limit else _page(matching, "anywhere", "NULL::float8", direction, beyond, limit)
 
 
-def _rank(connection: Connection, tenant_id: str, matching: Matching, order: Order) -> str:
+def _rank(connection: Connection, tenant_id: str, matching: Matching, sort: str, descending: bool) -> str:
     """The SQL for a number that falls from the first trace to the last."""
-    falls = order.descending
-    if order.sort.startswith(METRIC):
-        name = order.sort.removeprefix(METRIC)
+    falls = descending
+    if sort.startswith(METRIC):
+        name = sort.removeprefix(METRIC)
         score = matching.metric(name)
         falls = falls == metric_scales(connection, tenant_id, [name])[name].higher_is_better
     else:
-        score = matching.field(order.sort)
+        score = matching.field(sort)
     return f"coalesce({'' if falls else '-'}{score}, -2)"
 
 

@@ -1,73 +1,105 @@
 """The one way in which a report selects traces: filters, turned into a condition on the table `traces`."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from string import Template
-from typing import Any, NamedTuple
+from typing import Any, Self
 
 import orjson
 from psycopg.rows import TupleRow, dict_row
+from pydantic import Field, model_validator
 
 from scorestream.postgres.connection import Connection, Row
 from scorestream.postgres.database import snapshot
 from scorestream.postgres.statements import statements
-from scorestream.reports.fields import FIELDS, TAG, tag_readings
+from scorestream.reports.query import (
+    Moment,
+    Parameters,
+)
 from scorestream.reports.scales import metric_scales
+from scorestream.reports.tenants import one_tenant
 from scorestream.scores.figures import TraceRow
+from scorestream_client.filters import TAG, TraceFilters, tag_readings
+from scorestream_client.query_errors import Name, QueryError
 
 _SQL = statements(__file__)
 _PARTS = {name: re.sub(r"--.*\n", "", text.decode()).strip() for name, text in _SQL.items()}
 _ROUNDING = 1e-9
 """A value goes through a score and back, so a bound gives way by this much of a score."""
+_COMPARISONS = {
+    "since": ("timestamp", ">="),
+    "until": ("timestamp", "<"),
+    "min_score": ("composite", ">="),
+    "max_score": ("composite", "<="),
+}
+"""The column and the operator of each filter that is a bound. Other filters equal the column of their own name."""
+_OUTCOME_COLUMNS = ("timestamp", "agent", "variant", "task_type", "group_id", "policy_version", "status")
+REWARD_COLUMNS = {name: name for name in _OUTCOME_COLUMNS} | {"composite": "reward"}
+"""For `Matching.rows_of`: a reward is selected by the fields and the score that were frozen with it."""
 
 
-class Filters(NamedTuple):
-    """A trace must pass all that are given."""
+class Filters(TraceFilters, Parameters):
+    """The base of every query that selects traces."""
 
-    agent: str | None = None
-    variant: str | None = None
-    task_type: str | None = None
-    pattern_id: str | None = None
-    status: str | None = None
-    min_score: float | None = None
-    max_score: float | None = None
-    since: datetime | None = None
-    until: datetime | None = None
-    evaluation: str | None = None
-    model: str | None = None
-    environment: str | None = None
-    policy_version: str | None = None
-    group_id: str | None = None
-    session_id: str | None = None
-    actor_urn: str | None = None
-    tag: Sequence[str] | None = None
-    """Each is `KEY:VALUE`."""
-    missing: Sequence[str] | None = None
-    """The fields that the trace must lack."""
-    metric: str | None = None
-    min_value: float | None = None
-    """The bounds are on the metric's own scale."""
-    max_value: float | None = None
-    comment: str | None = None
-    """Words that one of the trace's comments must all hold, in any case."""
+    since: Moment | None = Field(
+        None,
+        title="Since (UTC)",
+        description="From this time or date, a duration ago such as 24h, today or yesterday. No zone means UTC.",
+    )
+    until: Moment | None = Field(None, title="Until (UTC)", description="Before this time.", examples=["now"])
+
+    @model_validator(mode="after")
+    def _period_in_order(self) -> Self:
+        if self.since and self.until and self.since > self.until:
+            raise QueryError(Name("since"), " must not be after ", Name("until"))
+        return self
+
+    def given(self) -> dict[str, Any]:
+        """The filters that are set, without the query's other parameters."""
+        return {name: value for name in Filters.model_fields if (value := getattr(self, name)) is not None}
+
+
+def during(filters: TraceFilters, since: datetime | None, until: datetime | None) -> Filters:
+    """The same filters in this period."""
+    values = {name: getattr(filters, name) for name in TraceFilters.model_fields}
+    return Filters().changed(**values, since=since, until=until)
 
 
 class Matching:
     """The traces of a tenant, or of all, that pass some filters. Its SQL calls the table `t`.
 
     Only the filters that are given appear in `where`, so that Postgres plans for them. Users' text is never in the SQL:
-    it is in `parameters`. Bounds on a metric need a tenant, whose scale they are on.
+    it is in `parameters`. Bounds on a metric are on one tenant's scale, so they raise QueryError among several tenants.
     """
 
     def __init__(self, connection: Connection, tenant_id: str | None, filters: Filters) -> None:
-        self._connection = connection
+        self._connection, self._filters = connection, filters
+        self._tenant_id = one_tenant(connection, tenant_id) if filters.has_metric_bounds else tenant_id
         self.parameters: dict[str, Any] = {}
-        bounds = {"tenant_id =": tenant_id, '"timestamp" >=': filters.since, '"timestamp" <': filters.until}
-        self.span = " AND ".join(['t."timestamp" IS NOT NULL', *self._compared(bounds)])
+        self._conditions = {name: self._condition(name, value) for name, value in filters.given().items()}
+        period = [self._conditions[name] for name in ("since", "until") if name in self._conditions]
+        self.span = _all(['t."timestamp" IS NOT NULL', self._of_tenant("t"), *period])
         """The part of `where` that the index on time answers."""
-        self.where = " AND ".join([self.span, *self._conditions(tenant_id, filters)])
+        self.where = _all([self.span, *(each for each in self._conditions.values() if each not in period)])
+
+    def rows_of(self, table: str, columns: Mapping[str, str]) -> str:
+        """The condition for another table, whose rows belong to traces.
+
+        `columns` maps columns of `traces` to that table's copies of them, and their filters read the copies. Only the
+        other filters look the trace up.
+        """
+        own, of_trace = [self._of_tenant(table)], []
+        for name, value in self._filters.given().items():
+            column, operator = _COMPARISONS.get(name, (name, "="))
+            if column in columns:
+                own.append(f'{table}."{columns[column]}" {operator} {self.bind(value)}')
+            else:
+                of_trace.append(self._conditions[name])
+        if of_trace:
+            own.append(_PARTS["has_trace"].format(table=table, conditions=_all([self._of_tenant("t"), *of_trace])))
+        return _all(own)
 
     def bind(self, value: object) -> str:
         """The placeholder of a new parameter."""
@@ -94,47 +126,59 @@ class Matching:
 
     def dicts(self, statement: bytes, **parts: str) -> list[Row]:
         """Run a statement in which `$WHERE` is the condition, and each other `$NAME` is one of `parts`."""
-        with self._filled(statement, parts) as text:
+        text = self.filled(statement, **parts)
+        with self._scanning():
             cursor = self._connection.cursor(row_factory=dict_row)
             return cursor.execute(text, self.parameters, prepare=False, binary=True).fetchall()
 
     def tuples(self, statement: bytes, **parts: str) -> list[TupleRow]:
-        with self._filled(statement, parts) as text:
+        text = self.filled(statement, **parts)
+        with self._scanning():
             return self._connection.execute(text, self.parameters, prepare=False, binary=True).fetchall()
 
+    def filled(self, statement: bytes, **parts: str) -> bytes:
+        """The statement's text, to be run with `parameters`."""
+        return Template(statement.decode()).substitute(parts, WHERE=self.where, SPAN=self.span).encode()
+
     @contextmanager
-    def _filled(self, statement: bytes, parts: dict[str, str]) -> Iterator[bytes]:
+    def _scanning(self) -> Iterator[None]:
         with snapshot(self._connection):
             self._connection.execute(_SQL["for_scans"])
-            yield Template(statement.decode()).substitute(parts, WHERE=self.where, SPAN=self.span).encode()
+            yield
 
-    def _compared(self, comparisons: dict[str, Any], table: str = "t") -> list[str]:
-        return [f"{table}.{left} {self.bind(value)}" for left, value in comparisons.items() if value is not None]
+    def _of_tenant(self, table: str) -> str:
+        return "" if self._tenant_id is None else f"{table}.tenant_id = {self.bind(self._tenant_id)}"
 
-    def _conditions(self, tenant_id: str | None, filters: Filters) -> Iterator[str]:
-        yield from self._compared({f"{name} =": getattr(filters, name) for name in (*FIELDS, "group_id")})
-        yield from self._compared({"composite >=": filters.min_score, "composite <=": filters.max_score})
-        for tag in filters.tag or ():
-            readings = [f"{self.field(TAG + key)} = {self.bind(value)}" for key, value in tag_readings(tag)]
-            yield f"({' OR '.join(readings) or 'false'})"
-        for name in filters.missing or ():
-            yield f"{self.field(name)} IS NULL"
-        if of_outcome := self._compared({"session_id =": filters.session_id, "actor_urn =": filters.actor_urn}, "o"):
-            yield _PARTS["has_outcome"].format(conditions=" AND ".join(of_outcome))
-        if filters.evaluation:
-            yield _PARTS["has_failed"]
-        if filters.comment:
-            yield _PARTS["has_comment"].format(words=self.words(filters.comment))
-        if filters.metric is not None:
-            yield self._in_bounds(tenant_id, filters.metric, filters.min_value, filters.max_value)
+    def _condition(self, name: str, value: Any) -> str:
+        """The SQL of one filter. One that is named after a column of `traces` needs no case here."""
+        match name:
+            case "tag":
+                return _all(map(self._has_tag, value))
+            case "missing":
+                return _all(f"{self.field(each)} IS NULL" for each in value)
+            case "session_id" | "actor_urn":
+                return _PARTS["has_outcome"].format(conditions=f"o.{name} = {self.bind(value)}")
+            case "evaluation":
+                return _PARTS["has_failed"]
+            case "comment":
+                return _PARTS["has_comment"].format(words=self.words(value))
+            case "metric":
+                return self._in_bounds(value, self._filters.min_value, self._filters.max_value)
+            case "min_value" | "max_value":
+                return ""  # They are part of the metric's condition.
+        column, operator = _COMPARISONS.get(name, (name, "="))
+        return f"{self.field(column)} {operator} {self.bind(value)}"
 
-    def _in_bounds(self, tenant_id: str | None, metric: str, low: float | None, high: float | None) -> str:
+    def _has_tag(self, tag: str) -> str:
+        readings = [f"{self.field(TAG + key)} = {self.bind(value)}" for key, value in tag_readings(tag)]
+        return f"({' OR '.join(readings)})"
+
+    def _in_bounds(self, metric: str, low: float | None, high: float | None) -> str:
         score = self.metric(metric)
         if low is None and high is None:
             return f"{score} IS NOT NULL"
-        if tenant_id is None:
-            raise ValueError("Bounds on a metric need a tenant.")
-        scale = metric_scales(self._connection, tenant_id, [metric])[metric]
+        assert self._tenant_id is not None
+        scale = metric_scales(self._connection, self._tenant_id, [metric])[metric]
         least, most = (low, high) if scale.higher_is_better else (high, low)
         bounds = (">=", least, -_ROUNDING), ("<=", most, _ROUNDING)
         return " AND ".join(
@@ -142,6 +186,10 @@ class Matching:
             for sign, value, slack in bounds
             if value is not None
         )
+
+
+def _all(conditions: Iterable[str]) -> str:
+    return " AND ".join(filter(None, conditions)) or "true"
 
 
 def _in_any_case(letter: str) -> str:

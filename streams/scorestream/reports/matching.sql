@@ -17,6 +17,10 @@ CASE WHEN starts_with({name}, ':') THEN t.metrics::json ->> {name}::text
               2), ',', 1), '}}', 1), ''), 'null') COLLATE "default"
 END::float8
 
+-- name: has_trace
+EXISTS (SELECT FROM scorestream.traces t
+        WHERE t.trace_urn = {table}.trace_urn AND t.tenant_id = {table}.tenant_id AND {conditions})
+
 -- name: has_outcome
 EXISTS (SELECT FROM scorestream.standing_outcomes o
         WHERE o.trace_urn = t.trace_urn AND o.tenant_id = t.tenant_id AND {conditions})

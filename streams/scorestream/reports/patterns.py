@@ -1,30 +1,54 @@
 """Patterns ranked for routing."""
 
-from typing import Any
+from typing import Any, cast
 
 from psycopg.rows import dict_row
+from pydantic import Field
 
 from scorestream.outcomes.paths import SUPPORT
-from scorestream.postgres.connection import Connection, Row
+from scorestream.postgres.connection import Connection
 from scorestream.postgres.database import database
 from scorestream.postgres.statements import statements
-from scorestream.reports.filters import FILTERS
+from scorestream.reports.query import Limit, Parameters, Reply, SuccessTraces
 from scorestream.reports.ranking import composites_sql
+from scorestream.reports.tenants import OF_TENANT
 from scorestream_client.errors import SettingsError
+from scorestream_client.filters import described_as
 from scorestream_client.settings import Settings, load_settings
+from scorestream_schemas.fields import Id
 
-_SQL = statements(__file__, SUPPORT=SUPPORT, COMPOSITES=composites_sql("pattern"), **FILTERS)
+_SQL = statements(__file__, SUPPORT=SUPPORT, COMPOSITES=composites_sql("pattern"), OF_TENANT=OF_TENANT)
 
 
-def ranked_patterns(
-    connection: Connection, *, tenant_id: str | None = None, task_type: str | None = None, limit: int | None = 100
-) -> list[Row]:
-    """As `patterns --json`: highest `lower_bound` first, then patterns that no scored trace has been given yet.
+class PatternQuery(Parameters):
+    """Patterns are ranked from their roll-ups, which keep no field of a trace but its task type."""
 
-    It reads the roll-ups, never the traces. A `limit` of None gives all.
-    """
-    parameters = {"tenant_id": tenant_id, "task_type": task_type, "limit": limit}
-    return connection.cursor(row_factory=dict_row).execute(_SQL["ranked"], parameters, prepare=False).fetchall()
+    task_type: Id | None = described_as("task_type")
+    limit: Limit = Field(100, description="At most this many patterns.")
+
+
+class RankedPattern(Reply):
+    tenant_id: str
+    task_type: str
+    pattern_id: str
+    origin: str
+    steps: list[str] | None
+    lower_bound: float | None
+    composite: float | None
+    success_rate: float | None
+    success_traces: SuccessTraces
+    completeness: float | None
+    efficiency: float | None
+    traces: int
+    effective_traces: float
+    evidence: float
+
+
+def ranked_patterns(connection: Connection, tenant_id: str | None, query: PatternQuery) -> list[RankedPattern]:
+    """Highest `lower_bound` first, then patterns that no scored trace has been given yet. It never reads the traces."""
+    parameters = {"tenant_id": tenant_id, **query.model_dump()}
+    rows = connection.cursor(row_factory=dict_row).execute(_SQL["ranked"], parameters, prepare=False).fetchall()
+    return cast(list[RankedPattern], rows)
 
 
 def rank_patterns(
@@ -37,4 +61,5 @@ def rank_patterns(
     if limit < 1:
         raise SettingsError("Give rank_patterns a limit of 1 or more.")
     with database(settings or load_settings()) as connection:
-        return ranked_patterns(connection, tenant_id=tenant_id, task_type=task_type, limit=limit)
+        query = PatternQuery().changed(task_type=task_type, limit=limit)
+        return cast(list[dict[str, Any]], ranked_patterns(connection, tenant_id, query))

@@ -7,7 +7,7 @@ from psycopg.rows import dict_row
 
 from scorestream.postgres.connection import Connection, Row
 from scorestream.postgres.statements import statements
-from scorestream.reports.filters import FILTERS
+from scorestream.reports.tenants import OF_TENANT
 
 _SCOPES = {
     "tenant": (["tenant_id"], "pattern_id = ''"),
@@ -58,5 +58,5 @@ def _statements(scope: str, worst_first: bool) -> dict[str, bytes]:
         CELLS=f"{cells} AND traces > 0",
         SAME=" AND ".join(f'{name} COLLATE "C" = c.{name}' for name in names),
         ORDER=f"rounded {'ASC' if worst_first else 'DESC'} NULLS LAST, {ties}",
-        **FILTERS,
+        OF_TENANT=OF_TENANT,
     )

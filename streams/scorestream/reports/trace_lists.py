@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 from scorestream.postgres.connection import Connection, Row
 from scorestream.postgres.statements import statements
+from scorestream.reports.query import MOST_ROWS, too_many_rows
 from scorestream.scores.explain import explain_records
 from scorestream_client.rules import Rules
 
 _SQL = statements(__file__)
 
 PAGE_ITEMS = 200
-MOST_ITEMS = 10_000
 
 
 class Page(NamedTuple):
@@ -22,9 +22,13 @@ class Page(NamedTuple):
     """For people: the records with most share come first, and our own results before outside ones."""
 
 
-def page_asked(offset: int | None, limit: int | None) -> Page | None:
-    """None, which means the whole lists, where neither is given."""
-    return None if offset is None and limit is None else Page(offset or 0, limit or PAGE_ITEMS)
+def check_lengths(connection: Connection, tenant_id: str, trace_urn: str) -> None:
+    """Raises QueryError where one of the whole lists is too long for a reply."""
+    asked = {"tenant": tenant_id, "urn": trace_urn}
+    counts = {"records": connection.value(_SQL["record_count"], asked), **connection.dicts(_SQL["counts"], asked)[0]}
+    for name, count in counts.items():
+        if count > MOST_ROWS:
+            raise too_many_rows(f"This trace has {count:,} rows in `{name}`")
 
 
 def whole_lists(connection: Connection, trace: Row, rules: Rules) -> Row:

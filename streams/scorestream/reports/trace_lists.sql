@@ -19,6 +19,9 @@ ORDER BY name, feedback_result_id
 SELECT * FROM scorestream.raw_feedback WHERE trace_urn = %(urn)s AND tenant_id = %(tenant)s
 ORDER BY "timestamp", signal_id OFFSET %(offset)s LIMIT %(limit)s
 
+-- name: record_count
+SELECT count(*) FROM scorestream.feedback_records WHERE trace_urn = %(urn)s AND tenant_id = %(tenant)s
+
 -- name: counts
 SELECT (SELECT count(*) FROM scorestream.feedback_results WHERE trace_urn = %(urn)s AND tenant_id = %(tenant)s) AS results,
        (SELECT count(*) FROM scorestream.raw_feedback WHERE trace_urn = %(urn)s AND tenant_id = %(tenant)s) AS raw_feedback

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import orjson
 
@@ -10,13 +10,15 @@ from scorestream.postgres.connection import Connection, Row
 from scorestream.postgres.statements import statements
 from scorestream.reports.labels import QUEUE_KEY, Origin
 from scorestream.reports.scales import metric_scales
+from scorestream.review.query import Sheet
 from scorestream.review.questions import Answer, Question, question_of
 from scorestream.review.queues import Reviewer, State, assignments_of
 from scorestream.scores.metrics import folded, metric_rules
 from scorestream.scores.store.transactions import current
-from scorestream_client.errors import InvalidEvent, ScorestreamError
+from scorestream_client.errors import InvalidEvent
 from scorestream_client.kafka.topics import Outgoing
 from scorestream_client.publishing.encoding import encode
+from scorestream_client.query_errors import NotFound
 from scorestream_schemas import FeedbackSignal
 
 _SQL = statements(__file__)
@@ -26,7 +28,7 @@ _SHOWN = ("input", "output", "steps", "step_details", "data")
 """The fields of an outcome that a reviewer sees. The status and the variant would sway the label."""
 
 
-class UnknownTrace(ScorestreamError):
+class UnknownTrace(NotFound):
     def __init__(self) -> None:
         super().__init__(
             "This tenant has no such trace. It may not be scored yet, or it may have expired or been erased."
@@ -83,11 +85,12 @@ def trace_to_review(connection: Connection, reviewer: Reviewer, trace_urn: str) 
     }
 
 
-def sheet(connection: Connection, reviewer: Reviewer, trace_urn: str | None) -> Row:
+def sheet(connection: Connection, reviewer: Reviewer, trace_urn: str | None) -> Sheet:
     """All that a reviewer needs for one trace. Raises UnknownTrace."""
     questions = [each._asdict() | {"choices": list(each.choices)} for each in questions_for(connection, reviewer)]
     trace = None if trace_urn is None else trace_to_review(connection, reviewer, trace_urn)
-    return {"tenant_id": reviewer.tenant_id, "reviewer": reviewer.name, "questions": questions, "trace": trace}
+    found = {"tenant_id": reviewer.tenant_id, "reviewer": reviewer.name, "questions": questions, "trace": trace}
+    return cast(Sheet, found)
 
 
 class Votes(NamedTuple):

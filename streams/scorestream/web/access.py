@@ -8,7 +8,7 @@ from typing import Annotated, NamedTuple
 from fastapi import Depends, HTTPException, Path, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from scorestream.web.keys import any_key, key_of_session, key_of_token
+from scorestream.upkeep.keys import any_key, key_of_session, key_of_token
 from scorestream.web.service import Service, Shared
 from scorestream_client.errors import Unavailable
 from scorestream_schemas.fields import Id

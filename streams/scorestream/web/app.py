@@ -29,9 +29,10 @@ from scorestream.web.dashboard import assets, pages, sessions
 from scorestream.web.dashboard.rendering import PAGES, error_page
 from scorestream.web.dashboard.status import router as status_router
 from scorestream.web.links import VOTE_PATH
-from scorestream.web.messages import Json
+from scorestream.web.messages import Json, fault
 from scorestream.web.service import Service
 from scorestream_client.errors import Unavailable
+from scorestream_client.query_errors import NotFound, QueryError
 from scorestream_client.settings import Settings
 
 log = logging.getLogger("scorestream.serve")
@@ -76,6 +77,17 @@ def _refuse(request: Request, status: int, detail: Any, headers: Mapping[str, st
     return Json({"detail": detail}, status, headers)
 
 
+def _query_fault(error: QueryError) -> dict[str, Any]:
+    return fault(str(error), "query", *filter(None, [error.at]))
+
+
+def _fault(found: Mapping[str, Any]) -> dict[str, Any]:
+    """One of pydantic's faults, without the input."""
+    if isinstance(cause := found.get("ctx", {}).get("error"), QueryError):
+        return _query_fault(cause)
+    return {"loc": found["loc"], "msg": found["msg"].removeprefix("Value error, "), "type": found["type"]}
+
+
 def _handle_errors(app: FastAPI) -> None:
     next_log = 0.0
 
@@ -85,11 +97,15 @@ def _handle_errors(app: FastAPI) -> None:
 
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> Response:
-        faults = [
-            {"loc": each["loc"], "msg": each["msg"].removeprefix("Value error, "), "type": each["type"]}
-            for each in error.errors()
-        ]
-        return _refuse(request, 422, faults)
+        return _refuse(request, 422, list(map(_fault, error.errors())))
+
+    @app.exception_handler(QueryError)
+    async def unanswerable(request: Request, error: QueryError) -> Response:
+        return _refuse(request, 422, [_query_fault(error)])
+
+    @app.exception_handler(NotFound)
+    async def not_found(request: Request, error: NotFound) -> Response:
+        return _refuse(request, 404, str(error))
 
     @app.exception_handler(Unavailable)
     async def unavailable(request: Request, error: Unavailable) -> Response:

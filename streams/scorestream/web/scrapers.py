@@ -3,7 +3,7 @@
 import threading
 import time
 
-from scorestream.web.keys import token_hash
+from scorestream.upkeep.keys import token_hash
 
 LAPSE_SECONDS = 300
 

@@ -9,9 +9,9 @@ import uvicorn
 
 from scorestream.postgres.connection import Refused
 from scorestream.postgres.database import database
+from scorestream.upkeep.keys import any_key
 from scorestream.web.access import is_loopback
 from scorestream.web.app import create_app
-from scorestream.web.keys import any_key
 from scorestream_client.errors import ScorestreamError, Unavailable
 from scorestream_client.settings import Settings
 

@@ -4,7 +4,7 @@ import threading
 import time
 
 from scorestream.postgres.pool import Pool
-from scorestream.web.keys import close_session
+from scorestream.upkeep.keys import close_session
 from scorestream_client.errors import Unavailable
 
 _MOST_OWED = 1_000

@@ -23,7 +23,7 @@ def alerts(context: typer.Context, tenant: Tenant = None, json: Json = False, co
         print_json(rows)
     elif rows:
         names = ("alert", "tenant_id", "agent", "state", "value", "traces", "since", "condition")
-        out.print(table([name.removesuffix("_id") for name in names], ([row[name] for name in names] for row in rows)))
+        out.print(table([name.removesuffix("_id") for name in names], (list(map(row.get, names)) for row in rows)))
         for name, problem in {row["alert"]: row["problem"] for row in rows if row["problem"]}.items():
             err.print(printable(f"{name}: {problem}"))
     else:

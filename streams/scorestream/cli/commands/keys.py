@@ -43,7 +43,7 @@ def create(
     config: Config = None,
 ) -> None:
     """Create a key and print its token, once. A token that you supply is not printed, and is safe to repeat."""
-    from scorestream.web.keys import create_key, new_token
+    from scorestream.upkeep.keys import create_key, new_token
 
     if role is Role.ADMIN and tenant is not None:
         raise typer.BadParameter("an admin key covers every tenant, so leave it out", param_hint="--tenant")
@@ -71,7 +71,7 @@ def create(
 
 def list_(tenant: Tenant = None, json: Json = False, config: Config = None) -> None:
     """List the keys, without their tokens."""
-    from scorestream.web.keys import list_keys
+    from scorestream.upkeep.keys import list_keys
 
     with open_database() as connection:
         keys = list_keys(connection, tenant)
@@ -87,7 +87,7 @@ def revoke(
     key_id: Annotated[int, typer.Argument(metavar="ID", help="As `keys list` shows it.")], config: Config = None
 ) -> None:
     """Revoke a key at once, and sign its browsers out."""
-    from scorestream.web.keys import list_keys, revoke_key
+    from scorestream.upkeep.keys import list_keys, revoke_key
 
     with open_database() as connection:
         if revoke_key(connection, key_id) is None:

@@ -1,57 +1,46 @@
-from datetime import UTC, datetime
-from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
 import orjson
 import typer
 
-from scorestream.cli.filters import one_tenant
 from scorestream.cli.options import Config, Json, open_database, read_settings
 from scorestream.cli.output import err, out, print_json, printable
+from scorestream.cli.queries import Typed, with_query
 from scorestream_client.errors import ScorestreamError
 
 if TYPE_CHECKING:
     from scorestream.postgres.connection import Row
 
 
-class Queue(StrEnum):
-    RANDOM = "random"
-    DISAGREE = "disagree"
-
-
+@with_query("scorestream.review.query:ReviewQuery", arguments={"urn": "[URN]"})
 def review(
-    urn: Annotated[str | None, typer.Argument(metavar="[URN]", help="Default: the queue's next trace.")] = None,
+    typed: Typed,
     label: Annotated[
         list[str] | None,
         typer.Option("--label", metavar="METRIC=VALUE", help="Label the trace. With no VALUE, take a label back."),
     ] = None,
     comment: Annotated[str | None, typer.Option("--comment", help="Goes with the label.")] = None,
     skip: Annotated[bool, typer.Option("--skip", help="Leave the trace to other reviewers.")] = False,
-    queue: Annotated[Queue, typer.Option("--queue", case_sensitive=False, help="Where to draw from.")] = Queue.RANDOM,
     reviewer: Annotated[str | None, typer.Option("--reviewer", help="Whose votes these are. Default: local.")] = None,
     tenant: Annotated[str | None, typer.Option("--tenant", help="Needed where there are several.")] = None,
-    agent: Annotated[str | None, typer.Option("--agent", help="Draw only this agent's traces.")] = None,
-    since: Annotated[str | None, typer.Option("--since", help="Draw only from this time or duration ago on.")] = None,
     json: Json = False,
     config: Config = None,
 ) -> None:
     """Show the next trace to label, without the judges' scores. With a URN and --label, label it."""
     from scorestream.kafka.publisher import Publisher
-    from scorestream.reports.matching import Filters
-    from scorestream.reports.moments import read_moment
+    from scorestream.reports.tenants import one_tenant
     from scorestream.reports.trace import trace_meant_by
     from scorestream.review import labelling, queues
+    from scorestream.review.query import ReviewQuery
 
+    query = typed.read(ReviewQuery)
+    urn = query.urn
     if (label or skip) and urn is None:
         raise typer.BadParameter("--label and --skip need the trace's URN", param_hint="URN")
     if label and (skip or not all("=" in each for each in label)):
         raise typer.BadParameter("must be METRIC=VALUE, and cannot go with --skip", param_hint="--label")
     if comment and not label:
         raise typer.BadParameter("needs a --label", param_hint="--comment")
-    try:
-        filters = Filters(agent=agent, since=None if since is None else read_moment(since, datetime.now(UTC)))
-    except ValueError as error:
-        raise typer.BadParameter(str(error), param_hint="--since") from None
     settings = read_settings()
     if not settings.review.metrics:
         raise ScorestreamError(labelling.NO_QUESTIONS)
@@ -71,13 +60,13 @@ def review(
         elif urn and skip:
             queues.skip(connection, who, urn)
             urn = None
-        sheet = labelling.sheet(connection, who, urn or queues.assign(connection, who, queue.value, filters))
+        sheet = labelling.sheet(connection, who, urn or queues.assign(connection, who, query.queue, query.filters()))
     if json:
         print_json(sheet)
     elif sheet["trace"] is None:
         err.print("This queue has no more traces for you.")
     else:
-        _print_sheet(sheet, is_labelled=bool(label))
+        _print_sheet(dict(sheet), is_labelled=bool(label))
 
 
 def _print_sheet(sheet: "Row", is_labelled: bool) -> None:

@@ -1,32 +1,21 @@
-from typing import Annotated
-
-import typer
-
-from scorestream.cli.filters import OneTenant, one_tenant
 from scorestream.cli.options import Config, Json, open_database
 from scorestream.cli.output import cell, err, out, print_json, printable
-from scorestream_client.errors import ScorestreamError
+from scorestream.cli.queries import OneTenant, Typed, with_query
 
 
-def session(
-    session_id: Annotated[str, typer.Argument(help="The session_id of its outcomes.")],
-    offset: Annotated[int, typer.Option(min=0, max=2**31, help="Skip this many turns.")] = 0,
-    tenant: OneTenant = None,
-    as_json: Json = False,
-    config: Config = None,
-) -> None:
+@with_query("scorestream.reports.session:SessionQuery", arguments={"session_id": "SESSION_ID"})
+def session(typed: Typed, tenant: OneTenant = None, as_json: Json = False, config: Config = None) -> None:
     """Show a session's turns in order."""
-    from scorestream.reports.expired import may_have_expired
-    from scorestream.reports.session import NO_SESSION, session_turns
+    from scorestream.reports.session import SessionQuery, session_turns
+    from scorestream.reports.tenants import one_tenant
 
+    query = typed.read(SessionQuery)
     with open_database() as connection:
-        tenant = one_tenant(connection, tenant)
-        if (found := session_turns(connection, tenant, session_id, offset)) is None:
-            raise ScorestreamError(NO_SESSION + may_have_expired(connection, tenant))
+        found = session_turns(connection, one_tenant(connection, tenant), query)
     if as_json:
         print_json(found)
         return
-    out.print(f"{printable(session_id)}: turns {found['traces']:,}, mean composite {cell(found['composite'])}")
+    out.print(f"{printable(query.session_id)}: turns {found['traces']:,}, mean composite {cell(found['composite'])}")
     for turn in found["turns"]:
         facts = [turn["timestamp"], turn["trace_urn"], turn["status"], turn["composite"]]
         metrics = [f"{cell(each['metric'])} {cell(each['value'])}" for each in turn["metrics"]]

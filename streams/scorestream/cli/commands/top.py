@@ -1,56 +1,46 @@
-from enum import StrEnum
-from typing import Annotated
+from typing import TYPE_CHECKING
 
 import typer
 
-from scorestream.cli.filters import NO_MATCH, Typed, one_tenant, read_query, with_filters
 from scorestream.cli.options import Config, Json, Tenant, open_database
 from scorestream.cli.output import err, out, print_json, printable
+from scorestream.cli.queries import NO_MATCH, Typed, with_query
+
+if TYPE_CHECKING:
+    from scorestream.reports.breakdown import BreakdownQuery
 
 _ROWS_PRINTED = 1_000
 
 
-class Scope(StrEnum):
-    TENANT = "tenant"
-    AGENT = "agent"
-    VARIANT = "variant"
-    PATTERN = "pattern"
-
-
-@with_filters()
-def top(
-    typed: Typed,
-    scope: Annotated[Scope | None, typer.Option(case_sensitive=False, help="What to rank. Default: agent.")] = None,
-    by: Annotated[
-        str | None,
-        typer.Option(metavar="FIELD", help="Break down by task_type, model, environment, policy_version or tag:KEY."),
-    ] = None,
-    limit: Annotated[int | None, typer.Option(min=1, max=2**31, help="Show only this many.")] = None,
-    tenant: Tenant = None,
-    as_json: Json = False,
-    config: Config = None,
-) -> None:
+@with_query(
+    "scorestream.reports.leaderboards:LeaderboardQuery",
+    "scorestream.reports.breakdown:BreakdownQuery",
+    defaults={"by": "agent"},
+    helps={"limit": "Show only this many."},
+    without=["offset"],
+)
+def top(typed: Typed, tenant: Tenant = None, as_json: Json = False, config: Config = None) -> None:
     """Show the leaderboard, highest composite or --metric first. With --by or a filter: plain means, cost and speed."""
-    if by is None and typed.keys() <= {"metric"}:
-        _leaderboard(scope or Scope.AGENT, typed.get("metric"), limit, tenant, as_json)
-    elif scope is None or (by is None and scope is Scope.AGENT):
-        _breakdown(typed | {"by": "agent" if by is None else by, "limit": limit}, tenant, as_json)
+    from scorestream.reports.breakdown import BreakdownQuery
+    from scorestream.reports.leaderboards import LeaderboardQuery
+
+    board, slices = typed.read(LeaderboardQuery), typed.read(BreakdownQuery)
+    if typed.given.keys() <= {"scope", "limit", "metric"}:
+        _leaderboard(board.scope, slices.metric, board.limit, tenant, as_json)
+    elif "scope" not in typed.given or ("by" not in typed.given and board.scope == "agent"):
+        _breakdown(slices, tenant, as_json)
     else:
         raise typer.BadParameter("does not go with --by or a filter: name a field in --by", param_hint="--scope")
 
 
-def _breakdown(typed: Typed, tenant: str | None, as_json: bool) -> None:
+def _breakdown(query: "BreakdownQuery", tenant: str | None, as_json: bool) -> None:
     from scorestream.cli.leaderboards import slices_table
     from scorestream.cli.misspellings import note_unknown_metric
     from scorestream.reports.breakdown import breakdown
-    from scorestream.web.exploring_queries import BreakdownQuery
 
-    query = read_query(BreakdownQuery, typed)
     with open_database() as connection:
-        if (query.min_value, query.max_value) != (None, None):
-            tenant = one_tenant(connection, tenant)
-        found = breakdown(connection, tenant, query.by, query.filters(), query.limit)
-        if query.metric and not any(row["metric"]["traces"] for row in found["slices"]):
+        found = breakdown(connection, tenant, query)
+        if query.metric and not any(row["metric"] and row["metric"]["traces"] for row in found["slices"]):
             note_unknown_metric(connection, tenant, query.metric)
     if as_json:
         print_json(found["slices"])
@@ -62,19 +52,19 @@ def _breakdown(typed: Typed, tenant: str | None, as_json: bool) -> None:
         err.print(NO_MATCH)
 
 
-def _leaderboard(scope: Scope, metric: str | None, limit: int | None, tenant: str | None, as_json: bool) -> None:
+def _leaderboard(scope: str, metric: str | None, limit: int | None, tenant: str | None, as_json: bool) -> None:
     from scorestream.cli.leaderboards import leaderboard_table, metric_table
     from scorestream.reports import leaderboards
 
-    if metric is not None and scope is Scope.PATTERN:
+    if metric is not None and scope == "pattern":
         raise typer.BadParameter("metrics are kept by tenant, agent and variant", param_hint="--scope")
     is_capped = limit is None and not as_json
     limit = _ROWS_PRINTED + 1 if is_capped else limit
     with open_database() as connection:
         if metric is None:
-            rows = leaderboards.leaderboard(connection, scope.value, tenant, limit)
+            rows = leaderboards.leaderboard(connection, scope, tenant, limit)
         else:
-            rows = leaderboards.metric_leaderboard(connection, metric, tenant, scope.value)[:limit]
+            rows = leaderboards.metric_leaderboard(connection, metric, tenant, scope)[:limit]
         known = leaderboards.metric_names(connection, tenant) if metric is not None and not rows else []
         tenants = [] if rows else [row["tenant_id"] for row in leaderboards.leaderboard(connection, "tenant")]
     if as_json:
@@ -88,7 +78,7 @@ def _leaderboard(scope: Scope, metric: str | None, limit: int | None, tenant: st
         err.print(printable(_why_empty(scope, tenant, tenants, metric, known)))
 
 
-def _why_empty(scope: Scope, tenant: str | None, tenants: list[str], metric: str | None, metrics: list[str]) -> str:
+def _why_empty(scope: str, tenant: str | None, tenants: list[str], metric: str | None, metrics: list[str]) -> str:
     from scorestream.outcomes.paths import HOW_PATTERNS_FORM
 
     if tenants and tenant is not None and tenant not in tenants:
@@ -97,6 +87,6 @@ def _why_empty(scope: Scope, tenant: str | None, tenants: list[str], metric: str
         return f"No record has that metric. There are: {', '.join(metrics[:20])}."
     if tenants and metric is not None and not metrics:
         return "No record has a metric yet. Publish signals that name one, or add an evaluation."
-    if tenants and scope is Scope.PATTERN:
+    if tenants and scope == "pattern":
         return f"No trace has a pattern yet. {HOW_PATTERNS_FORM}"
     return "Nothing to rank yet. Publish outcomes, with `scorestream worker` running."

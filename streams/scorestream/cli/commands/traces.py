@@ -1,35 +1,24 @@
-from typing import Annotated
-
-import typer
-
-from scorestream.cli.filters import NO_MATCH, OneTenant, Typed, one_tenant, read_query, with_filters
 from scorestream.cli.options import Config, Json, open_database
 from scorestream.cli.output import err, out, print_json, table
+from scorestream.cli.queries import NO_MATCH, OneTenant, Typed, with_query
 
 _COLUMNS = ("timestamp", "trace_urn", "agent", "task_type", "model", "status", "composite")
 
 
-@with_filters()
-def traces(
-    typed: Typed,
-    sort: Annotated[str, typer.Option(help="time, composite, satisfaction or metric:NAME.")] = "time",
-    order: Annotated[str, typer.Option(help="asc or desc.")] = "desc",
-    limit: Annotated[int, typer.Option(help="Show only this many.")] = 50,
-    tenant: OneTenant = None,
-    as_json: Json = False,
-    config: Config = None,
-) -> None:
+@with_query("scorestream.reports.listing:ListingQuery", defaults={"limit": 50}, without=["cursor"])
+def traces(typed: Typed, tenant: OneTenant = None, as_json: Json = False, config: Config = None) -> None:
     """List the traces that match, newest first or by a score."""
     from scorestream.cli.misspellings import note_unknown_metric
-    from scorestream.reports.listing import METRIC, page_of_traces
+    from scorestream.reports.listing import METRIC, ListingQuery, page_of_traces
     from scorestream.reports.scales import metric_scales
-    from scorestream.web.queries import TraceQuery
+    from scorestream.reports.tenants import one_tenant
 
-    query = read_query(TraceQuery, typed | {"sort": sort, "order": order, "limit": limit})
+    query = typed.read(ListingQuery)
     sorted_by = query.sort.removeprefix(METRIC) if query.sort.startswith(METRIC) else None
     with open_database() as connection:
         tenant_id = one_tenant(connection, tenant)
-        rows, more = page_of_traces(connection, tenant_id, query.filters(), query.ordering(), None, query.limit)
+        page = page_of_traces(connection, tenant_id, query)
+        rows, more = page["items"], page["next_cursor"]
         scales = metric_scales(connection, tenant_id, list(filter(None, (query.metric, sorted_by))))
         for name in scales:
             if not any(name in row["metrics"] for row in rows):
@@ -39,7 +28,7 @@ def traces(
         print_json(rows)
     elif rows:
         cells = [
-            [row[name] for name in columns]
+            [row.get(name) for name in columns]
             + [None if (score := row["metrics"].get(n)) is None else scale.value(score) for n, scale in scales.items()]
             for row in rows
         ]

@@ -1,29 +1,19 @@
-from typing import Annotated
-
-import typer
-
-from scorestream.cli.filters import OneTenant, Typed, one_tenant, read_query, with_filters
 from scorestream.cli.options import Config, Json, open_database
 from scorestream.cli.output import err, out, print_json, table
+from scorestream.cli.queries import OneTenant, Typed, with_query
 
 
-@with_filters("metric", "since", "until", "agent", "variant")
-def trend(
-    typed: Typed,
-    step: Annotated[str, typer.Option(help="hour or day.")] = "day",
-    tenant: OneTenant = None,
-    as_json: Json = False,
-    config: Config = None,
-) -> None:
+@with_query("scorestream.reports.metric_trends:MetricTrendQuery", defaults={"step": "day"})
+def trend(typed: Typed, tenant: OneTenant = None, as_json: Json = False, config: Config = None) -> None:
     """Show each metric's mean over time, on its own scale."""
     from scorestream.cli.leaderboards import scale_text
-    from scorestream.reports.metric_trends import metric_trends
-    from scorestream.web.exploring_queries import MetricTrendQuery
+    from scorestream.reports.metric_trends import MetricTrendQuery, metric_trends
+    from scorestream.reports.tenants import one_tenant
 
-    query = read_query(MetricTrendQuery, typed | {"step": step})
+    query = typed.read(MetricTrendQuery)
     with open_database() as connection:
         tenant_id = one_tenant(connection, tenant)
-        series = metric_trends(connection, tenant_id, query.metrics(), query.step_hours, query.filters())
+        series = metric_trends(connection, tenant_id, query)
     if as_json:
         print_json(series)
     for each in () if as_json else series:

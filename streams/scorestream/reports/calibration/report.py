@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import cast
 from urllib.parse import urlencode
 
 import numpy as np
@@ -12,6 +13,7 @@ from scorestream.reports.calibration import sampling
 from scorestream.reports.calibration.agreement import Grades, among_reviewers, choices_of, judge_against, widest
 from scorestream.reports.calibration.fitting import fit_shares
 from scorestream.reports.calibration.inference import CONFIDENCE, FEWEST_LABELS, estimate
+from scorestream.reports.calibration.query import CalibrateQuery, CalibrateReply
 from scorestream.reports.calibration.reading import MOST_LABELLED, Labelled, Population, labelled_traces, population
 from scorestream.reports.calibration.rubric_text import rubric_text
 from scorestream.reports.labels import spellings_by_metric
@@ -20,7 +22,7 @@ from scorestream.reports.scales import metric_scales
 from scorestream.scores.metrics import folded, metric_rules
 from scorestream.scores.scales import MetricScale
 from scorestream.scores.store.transactions import current
-from scorestream_client.errors import ScorestreamError
+from scorestream_client.query_errors import NotFound, QueryError
 from scorestream_schemas import Dimension
 
 MOST_JUDGES = 20
@@ -34,30 +36,21 @@ _LEFT_OUT = {
 }
 
 
-class UnknownMetric(ScorestreamError):
-    """The tenant has never sent a metric that the caller named."""
-
-
 def calibrate(
-    connection: Connection,
-    tenant_id: str,
-    against: str,
-    filters: Filters,
-    judges: Sequence[str] = (),
-    asked_of_people: Collection[str] = (),
-) -> Row:
+    connection: Connection, tenant_id: str, query: CalibrateQuery, asked_of_people: Collection[str] = ()
+) -> CalibrateReply:
     """`asked_of_people` are the metrics of `[review]`. They get no share unless `judges` names them.
 
-    Raises ScorestreamError for metrics that cannot be compared.
+    Raises NotFound for an unknown metric, and QueryError for metrics that cannot be compared.
     """
     with snapshot(connection):
         spellings = spellings_by_metric(connection, tenant_id)
-        key, named = _known(against, spellings), _named(judges, spellings)
+        key, named = _known(query.against, spellings), _named(query.judges, spellings)
         if key in named:
-            raise ScorestreamError(f"{against} holds the labels, so it cannot also be one of the judges.")
+            raise QueryError(f"{query.against} holds the labels, so it cannot also be one of the judges.", at="judges")
         if len(named) > MOST_JUDGES:
-            raise ScorestreamError(f"Name at most {MOST_JUDGES} judges.")
-        matching, names = Matching(connection, tenant_id, filters), {key: own[0] for key, own in spellings.items()}
+            raise QueryError(f"Name at most {MOST_JUDGES} judges.", at="judges")
+        matching, names = Matching(connection, tenant_id, query), {key: own[0] for key, own in spellings.items()}
         traces, notes = _peoples(labelled_traces(matching, spellings[key]))
         counts = Counter(name for trace in traces for name in trace.grades if name != key and name in spellings)
         listed = named or sorted(counts, key=lambda name: (-counts[name], name))[:MOST_JUDGES]
@@ -79,23 +72,24 @@ def calibrate(
             f"Unless a rubric applies, a label also moves its trace's composite, which is why that is no judge here. "
             f'To keep labels out of it, set dimension = "none" for {names[key]} under [metrics].'
         )
-    return {
+    reply = {
         "tenant_id": tenant_id,
         "against": names[key],
         "traces": everyone.traces,
         "labelled": len(traces),
         "judges": compared,
         "reviewers": _reviewers(tenant_id, traces),
-        **_shares(traces, {name: names[name] for name in fitted}, everyone, filters),
+        **_shares(traces, {name: names[name] for name in fitted}, everyone, query),
         "estimate": _estimate(sample, predictors, everyone, scale),
         "notes": notes,
     }
+    return cast(CalibrateReply, reply)
 
 
 def _known(metric: str, spellings: Mapping[str, list[str]]) -> str:
     if folded(metric) not in spellings:
         others = ", ".join(own[0] for own in list(spellings.values())[:MOST_JUDGES]) or "none"
-        raise UnknownMetric(f"This tenant has never sent a metric that you named. Its metrics are: {others}.")
+        raise NotFound(f"This tenant has never sent a metric that you named. Its metrics are: {others}.")
     return folded(metric)
 
 
@@ -180,7 +174,9 @@ def _shares(traces: Sequence[Labelled], names: Mapping[str, str], everyone: Popu
     task_types = [value for field, value in everyone.groups if field == "task_type" and value]
     return {
         "shares": shares,
-        "rubric": rubric_text(task_types[0] if filters.agent and len(task_types) == 1 else "*", printed, missing),
+        "rubric": rubric_text(
+            task_types[0] if (filters.agent or filters.task_type) and len(task_types) == 1 else "*", printed, missing
+        ),
         "correlation": {"equal": fit.equal, "best": fit.best, "fitted": fit.fitted},
         "best_judge": list(names.values())[fit.best_judge],
     }

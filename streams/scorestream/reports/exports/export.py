@@ -13,10 +13,10 @@ from typing import BinaryIO
 from scorestream.postgres.connection import Connection, Row
 from scorestream.postgres.database import snapshot
 from scorestream.reports.exports.formats import WRITERS
-from scorestream.reports.exports.kinds import MIN_SCORE, Form, Kind, columns_of
+from scorestream.reports.exports.kinds import MIN_SCORE, Form, columns_of
 from scorestream.reports.exports.loading import WATCHERS
 from scorestream.reports.exports.preferences import Chooser
-from scorestream.reports.exports.selection import Selection, streamed
+from scorestream.reports.exports.selection import ExportQuery, streamed
 from scorestream.scores.store.transactions import current
 from scorestream_client.errors import ScorestreamError
 
@@ -38,26 +38,17 @@ class Written:
     """The columns that `datasets` may not load from this format."""
 
 
-def export(
-    connection: Connection,
-    kind: Kind,
-    path: Path,
-    selection: Selection,
-    form: Form | None,
-    report: OnRows,
-    *,
-    min_score: float = MIN_SCORE,
-    margin: float = 0.0,
-) -> Written:
+def export(connection: Connection, tenant_id: str | None, query: ExportQuery, path: Path, report: OnRows) -> Written:
     """Blocks. A kind with payloads is first scanned for its layout. Raises ScorestreamError."""
     written, layout, suffix = Written(), None, path.suffix.lower()
+    kind, min_score = query.kind, MIN_SCORE if query.min_score is None else query.min_score
     with _replacing(path) as file, snapshot(connection):
-        chooser = Chooser(kind, min_score, margin, written.left_out, current(connection).horizons)
+        chooser = Chooser(kind, min_score, query.margin or 0.0, written.left_out, current(connection).horizons)
         if kind.has_payloads:
-            with streamed(connection, kind, selection) as rows:
-                layout = chooser.layout(_reported(rows, "Looking at", report), form)
+            with streamed(connection, tenant_id, query) as rows:
+                layout = chooser.layout(_reported(rows, "Looking at", report), query.form)
         columns = columns_of(kind, layout)
-        with streamed(connection, kind, selection) as rows:
+        with streamed(connection, tenant_id, query) as rows:
             rows = _reported(rows, "Exporting", report)
             if layout is not None:
                 rows, written.form = chooser.rows(rows, layout.form), layout.form

@@ -1,19 +1,26 @@
-"""Rows for an export, streamed from one snapshot."""
+"""The query of an export, and its rows, streamed from one snapshot."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
-from typing import NamedTuple
+from typing import Annotated, Self
 
 from psycopg.rows import dict_row
+from pydantic import Field, model_validator
 
 from scorestream.postgres.connection import Connection, Row
 from scorestream.postgres.statements import statements
-from scorestream.reports.filters import FILTERS
+from scorestream.reports.exports.kinds import MIN_SCORE, Form, Kind
+from scorestream.reports.matching import REWARD_COLUMNS, Filters, Matching
+from scorestream_client.filters import AnyCase
+from scorestream_client.query_errors import Name, QueryError
 
 _SQL = statements(
     __file__,
-    **FILTERS,
+    # `streamed` fills these two in.
+    WHERE="$WHERE",
+    ROW_MATCHES="$ROW_MATCHES",
+    BEGAN_IN_PERIOD="(%(since)s::timestamptz IS NULL OR began_at >= %(since)s) "
+    "AND (%(until)s::timestamptz IS NULL OR began_at < %(until)s)",
     PAYLOADS="o.body -> 'input' AS input, o.body -> 'output' AS output, o.body -> 'tools' AS tools, "
     "o.body -> 'data' -> 'messages' AS messages, o.text_expired",
     REPLACED='o.status IS DISTINCT FROM r.status OR o.rewritten_at > r."timestamp"',
@@ -33,21 +40,40 @@ _ROWS_AT_ONCE = {
 }  # A payload may be 1 MB.
 
 
-class Selection(NamedTuple):
-    tenant_id: str | None = None
-    agent: str | None = None
-    since: datetime | None = None
-    until: datetime | None = None
-    """The period ends just before this time."""
-    seed: int | None = None
-    """Shuffles the rows of a kind with payloads. One seed always gives one order."""
+class ExportQuery(Filters):
+    kind: Annotated[Kind, AnyCase] = Field(description="What to export.")
+    min_score: float | None = Field(
+        None, ge=-1, le=1, description=f"The lowest composite, or frozen reward. For sft the default is {MIN_SCORE}."
+    )
+    form: Annotated[Form, AnyCase] | None = Field(
+        None, description="Prompts as strings or messages. Without it, the commoner."
+    )
+    margin: float | None = Field(None, ge=0, le=2, description="dpo: the least gap between a pair's rewards.")
+    shuffle: int | None = Field(None, description="Mix the rows, by this seed. One seed always gives one order.")
+
+    @model_validator(mode="after")
+    def _fits_its_kind(self) -> Self:
+        for name in ("form", "shuffle"):
+            if getattr(self, name) is not None and not self.kind.has_payloads:
+                raise QueryError(Name(name), " is only for groups, kto, dpo and sft")
+        if self.margin is not None and self.kind is not Kind.DPO:
+            raise QueryError(Name("margin"), " is only for dpo")
+        return self
 
 
 @contextmanager
-def streamed(connection: Connection, kind: str, selection: Selection) -> Iterator[Iterator[Row]]:
+def streamed(connection: Connection, tenant_id: str | None, query: ExportQuery) -> Iterator[Iterator[Row]]:
     """Stream the rows through a server-side cursor. Call it inside `snapshot`."""
+    if query.kind is Kind.SFT:
+        query = query.changed(min_score=None)  # The `Chooser` applies it, and counts what it leaves out.
+    period = {"since": query.since, "until": query.until}
+    if query.kind in (Kind.GROUPS, Kind.DPO):
+        query = query.changed(since=None, until=None)  # Their statements apply the period to whole groups.
+    matching = Matching(connection, tenant_id, query)
+    columns = REWARD_COLUMNS | ({"composite": "composite"} if query.kind is Kind.SCORES else {})
+    statement = matching.filled(_SQL[query.kind], ROW_MATCHES=matching.rows_of("r", columns))
+    seed = None if query.shuffle is None else str(query.shuffle)
     connection.execute(_SQL["read_all"])
-    seed = None if selection.seed is None else str(selection.seed)
     with connection.cursor("export", row_factory=dict_row, binary=True) as cursor:
-        cursor.itersize = _ROWS_AT_ONCE[kind]
-        yield iter(cursor.execute(_SQL[kind], selection._asdict() | {"seed": seed}))
+        cursor.itersize = _ROWS_AT_ONCE[query.kind]
+        yield iter(cursor.execute(statement, matching.parameters | period | {"seed": seed}))

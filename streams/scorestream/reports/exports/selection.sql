@@ -3,11 +3,11 @@
 SET LOCAL cursor_tuple_fraction = 1
 
 -- name: scores
-SELECT * FROM scorestream.trace_scores WHERE $OF_TENANT AND $OF_AGENT AND $IN_PERIOD
+SELECT * FROM scorestream.trace_scores r WHERE $ROW_MATCHES
 ORDER BY "timestamp", tenant_id, trace_urn
 
 -- name: rewards
-SELECT * FROM scorestream.rewards WHERE $OF_TENANT AND $OF_AGENT AND $IN_PERIOD
+SELECT * FROM scorestream.rewards r WHERE $ROW_MATCHES
 ORDER BY "timestamp", tenant_id, trace_urn
 
 -- name: groups
@@ -15,13 +15,13 @@ ORDER BY "timestamp", tenant_id, trace_urn
 WITH waiting AS (
     SELECT DISTINCT t.tenant_id, t.group_id FROM scorestream.pending_rewards p
     JOIN scorestream.traces t ON t.trace_urn = p.trace_urn AND t.tenant_id = p.tenant_id
-    WHERE %(agent)s::text IS NULL OR t.agent = %(agent)s
+    WHERE $WHERE
 )
 SELECT r.tenant_id, r.group_id, began_at, r.trace_urn, r.reward, waiting.group_id IS NOT NULL AS waiting,
        $REPLACED AS replaced, $PAYLOADS
 FROM (
-    SELECT *, min("timestamp") OVER (PARTITION BY tenant_id, group_id) AS began_at FROM scorestream.rewards
-    WHERE group_id IS NOT NULL AND $OF_TENANT AND $OF_AGENT
+    SELECT *, min("timestamp") OVER (PARTITION BY tenant_id, group_id) AS began_at FROM scorestream.rewards r
+    WHERE group_id IS NOT NULL AND $ROW_MATCHES
 ) r
 LEFT JOIN waiting ON waiting.tenant_id = r.tenant_id AND waiting.group_id = r.group_id
 LEFT JOIN scorestream.standing_outcomes o ON o.trace_urn = r.trace_urn AND o.tenant_id = r.tenant_id
@@ -32,13 +32,13 @@ ORDER BY $SHUFFLED_GROUP, began_at, r.tenant_id, r.group_id, r.trace_urn
 -- Only a trace under a rubric has grades.
 SELECT t.trace_urn, CASE WHEN t.grades IS NULL THEN t.correctness ELSE t.composite END AS score, $PAYLOADS,
        t.grades IS NOT NULL AND $UNFINISHED AS unfinished
-FROM (SELECT * FROM scorestream.traces WHERE $OF_TENANT AND $OF_AGENT AND $IN_PERIOD) t
+FROM (SELECT * FROM scorestream.traces t WHERE $WHERE) t
 JOIN scorestream.standing_outcomes o ON o.trace_urn = t.trace_urn AND o.tenant_id = t.tenant_id
 ORDER BY $SHUFFLED_TRACE, t."timestamp", t.tenant_id, t.trace_urn
 
 -- name: sft
 SELECT t.trace_urn, t.composite AS score, $PAYLOADS, $UNFINISHED AS unfinished
-FROM (SELECT * FROM scorestream.traces WHERE $OF_TENANT AND $OF_AGENT AND $IN_PERIOD) t
+FROM (SELECT * FROM scorestream.traces t WHERE $WHERE) t
 JOIN scorestream.standing_outcomes o ON o.trace_urn = t.trace_urn AND o.tenant_id = t.tenant_id
 ORDER BY $SHUFFLED_TRACE, t."timestamp", t.tenant_id, t.trace_urn
 
@@ -46,8 +46,8 @@ ORDER BY $SHUFFLED_TRACE, t."timestamp", t.tenant_id, t.trace_urn
 -- The members of each group together, best reward first. Groups are timed as in `groups`.
 SELECT r.tenant_id, r.group_id, began_at, r.reward, $REPLACED AS replaced, $PAYLOADS
 FROM (
-    SELECT *, min("timestamp") OVER (PARTITION BY tenant_id, group_id) AS began_at FROM scorestream.rewards
-    WHERE group_id IS NOT NULL AND $OF_TENANT AND $OF_AGENT
+    SELECT *, min("timestamp") OVER (PARTITION BY tenant_id, group_id) AS began_at FROM scorestream.rewards r
+    WHERE group_id IS NOT NULL AND $ROW_MATCHES
 ) r
 LEFT JOIN scorestream.standing_outcomes o ON o.trace_urn = r.trace_urn AND o.tenant_id = r.tenant_id
 WHERE $BEGAN_IN_PERIOD

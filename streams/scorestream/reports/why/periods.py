@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from scorestream.reports.moments import read_moment
+from scorestream_client.query_errors import Name, QueryError
 from scorestream_schemas.fields import read_time
 
 _EARLIEST = read_time("1970-01-02")
@@ -18,14 +19,14 @@ class Bounds(NamedTuple):
 
 
 def read_bounds(since: str, until: str | None, before: str | None, now: datetime) -> Bounds:
-    """A span in `before` counts back from `since`. Raises ValueError, whose text starts with the name at fault."""
+    """A span in `before` counts back from `since`. Raises QueryError."""
     start, end = _moment("since", since, now), _moment("until", until or "now", now)
     if start >= end:
-        raise ValueError(f"since: must be earlier than {'until' if until else 'now'}")
+        raise QueryError(Name("since"), " must be earlier than ", Name("until") if until else "now")
     if before is None:
         return Bounds(start - min(end - start, abs(start - _EARLIEST)), start, end)
     if (earlier := _moment("before", before, start)) >= start:
-        raise ValueError("before: must be earlier than since, or a duration such as 7d")
+        raise QueryError(Name("before"), " must be earlier than ", Name("since"), ", or a duration such as 7d")
     return Bounds(earlier, start, end)
 
 
@@ -33,4 +34,4 @@ def _moment(name: str, text: str, now: datetime) -> datetime:
     try:
         return read_moment(text, now)
     except ValueError as error:
-        raise ValueError(f"{name}: {error}") from None
+        raise QueryError(Name(name), f": {error}") from None

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from functools import reduce
+from typing import cast
 
 from scorestream.postgres.connection import Connection, Row
 from scorestream.postgres.database import snapshot
@@ -13,38 +14,40 @@ from scorestream.reports.why import wording
 from scorestream.reports.why.causes import Cause, find_causes, is_clear, onset
 from scorestream.reports.why.figures import Figure, figure_names, find_figure, slope
 from scorestream.reports.why.periods import Bounds
+from scorestream.reports.why.query import WhyQuery, WhyReply
 from scorestream.reports.why.summing import Step, Summer
 from scorestream.reports.why.sums import ALL, Periods, Sums
 from scorestream.scores.scales import MetricScale
 from scorestream_client.errors import ScorestreamError
+from scorestream_client.filters import TraceFilters
+from scorestream_client.query_errors import Name, QueryError
 
 _MOST_METRICS = 20
 _WORST_TRACES = 5
-
-
-class UnknownFigure(ScorestreamError):
-    """The name is neither a built-in figure nor a metric of the tenant."""
 
 
 def tenant_of(connection: Connection, agent: str | None) -> str:
     """The one tenant that has the agent, or any agent. Raises ScorestreamError."""
     tenants = tenants_with(connection, agent, 5)
     if len(tenants) > 1:
-        raise ScorestreamError(f"Several tenants have such traces ({', '.join(tenants)}): choose one with --tenant.")
+        raise QueryError(
+            f"Several tenants have such traces ({', '.join(tenants)}): choose one with ", Name("tenant"), "."
+        )
     if not tenants:
         what = f"No trace has the agent {agent}" if agent else "There are no outcomes yet"
         raise ScorestreamError(f"{what}: `scorestream top` lists the agents.")
     return tenants[0]
 
 
-def why(connection: Connection, tenant_id: str, agent: str | None, figure_name: str, bounds: Bounds) -> Row:
-    """Every number is on the figure's own scale. Raises UnknownFigure."""
+def why(connection: Connection, tenant_id: str, query: WhyQuery) -> WhyReply:
+    """Every number is on the figure's own scale. Raises QueryError for an unknown figure."""
+    bounds = query.bounds()
     with snapshot(connection):
-        if (figure := find_figure(connection, tenant_id, figure_name)) is None:
+        if (figure := find_figure(connection, tenant_id, query.figure)) is None:
             known = ", ".join(figure_names(connection, tenant_id)[:30])
-            raise UnknownFigure(f"This tenant has no figure {figure_name}: choose one of {known}.")
+            raise QueryError(f"This tenant has no figure {query.figure}: choose one of {known}.", at="figure")
         scale = figure.scales(connection, [tenant_id])[tenant_id]
-        summer = Summer(connection, tenant_id, agent, figure, bounds)
+        summer = Summer(connection, tenant_id, query, figure, bounds)
         every, causes = summer.large[ALL], find_causes(summer.split)
         rise = None if every.before.mean is None or every.after.mean is None else every.after.mean - every.before.mean
         has_moved = bool(causes) or is_clear(every)
@@ -56,7 +59,7 @@ def why(connection: Connection, tenant_id: str, agent: str | None, figure_name: 
         expired = expired_notes(connection, tenant_id, bounds.before)
     found = {
         "tenant_id": tenant_id,
-        "agent": agent,
+        "agent": query.agent,
         "figure": figure.name,
         "is_metric": figure.is_metric,
         "scale": [scale.low, scale.high],
@@ -70,7 +73,7 @@ def why(connection: Connection, tenant_id: str, agent: str | None, figure_name: 
         "metrics": metrics,
         "worst": [{"value": scale.value(row.pop("score")), **row} for row in worst],
     }
-    return found | {"summary": wording.headline(found), "notes": wording.notes(found) + expired}
+    return cast(WhyReply, found | {"summary": wording.headline(found), "notes": wording.notes(found) + expired})
 
 
 def first_cause(
@@ -83,7 +86,7 @@ def first_cause(
 ) -> str | None:
     """The text of the first cause alone, which takes fewer scans."""
     with snapshot(connection):
-        summer = Summer(connection, tenant_id, agent, figure, bounds, before_scan)
+        summer = Summer(connection, tenant_id, TraceFilters(agent=agent), figure, bounds, before_scan)
         for cause in find_causes(summer.split)[:1]:
             scale = figure.scales(connection, [tenant_id])[tenant_id]
             return str(_cause(cause, summer.large[ALL], scale, _onset(summer.series([cause], []), 0))["text"])

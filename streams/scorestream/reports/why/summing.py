@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from scorestream.postgres.connection import Connection, Row
 from scorestream.postgres.statements import statements
-from scorestream.reports.fields import FIELDS, TAG
-from scorestream.reports.matching import Filters, Matching
+from scorestream.reports.matching import Matching, during
 from scorestream.reports.why.causes import LEAST_SHARE, LEAST_TRACES, Cause
 from scorestream.reports.why.figures import Figure
 from scorestream.reports.why.periods import Bounds
 from scorestream.reports.why.sums import ALL, Periods, Slice, Sums
+from scorestream_client.filters import FIELDS, TAG, TraceFilters
 
 _SQL = statements(__file__)
 
@@ -55,14 +55,14 @@ class Summer:
         self,
         connection: Connection,
         tenant_id: str,
-        agent: str | None,
+        filters: TraceFilters,
         figure: Figure,
         bounds: Bounds,
         before_scan: Callable[[], object] = lambda: None,
     ):
         self._before_scan = before_scan
         self._connection, self._tenant_id, self._figure, self._bounds = connection, tenant_id, figure, bounds
-        self._filters = Filters(agent=agent, since=bounds.before, until=bounds.until)
+        self._filters = during(filters, bounds.before, bounds.until)
         connection.execute(_SQL["by_hash"])
         ids = self._find_id_fields()
         self._id_tags = [field.removeprefix(TAG) for field in ids if field.startswith(TAG)]
@@ -102,7 +102,7 @@ class Summer:
 
     def _matching(self, within: Slice, **changes: Any) -> Matching:
         self._before_scan()
-        matching = Matching(self._connection, self._tenant_id, self._filters._replace(**changes))
+        matching = Matching(self._connection, self._tenant_id, self._filters.changed(**changes))
         matching.where += f" AND {_inside(matching, within)}"
         return matching
 

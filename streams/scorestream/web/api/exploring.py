@@ -2,53 +2,40 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Query
+from fastapi import APIRouter, Query
 
-from scorestream.reports.breakdown import breakdown
-from scorestream.reports.browsing import TooManyPoints
-from scorestream.reports.comments import worst_comments
-from scorestream.reports.expired import may_have_expired
-from scorestream.reports.metric_trends import metric_trends
-from scorestream.reports.session import NO_SESSION, session_turns
+from scorestream.reports.breakdown import BreakdownQuery, BreakdownReply, breakdown
+from scorestream.reports.comments import CommentQuery, CommentReply, worst_comments
+from scorestream.reports.metric_trends import MetricSeries, MetricTrendQuery, metric_trends
+from scorestream.reports.session import NO_SESSION, SessionQuery, SessionReply, session_turns
 from scorestream.web.access import ReadTenant
-from scorestream.web.api import exploring_models as models
+from scorestream.web.api.answers import answer
 from scorestream.web.api.models import Refusal
-from scorestream.web.exploring_queries import BreakdownQuery, CommentQuery, MetricTrendQuery, SessionQuery
-from scorestream.web.messages import Json, invalid
+from scorestream.web.messages import Json
 from scorestream.web.service import Shared
 
 router = APIRouter(tags=["Read"])
 
 
-@router.get("/breakdown", response_model=models.Breakdown)
+@router.get("/breakdown", response_model=BreakdownReply)
 def get_breakdown(service: Shared, tenant_id: ReadTenant, query: Annotated[BreakdownQuery, Query()]) -> Json:
     """Quality, cost and speed for each value of a field, in plain means. The best comes first."""
-    with service.pool.use() as connection:
-        return Json(breakdown(connection, tenant_id, query.by, query.filters(), query.limit))
+    return answer(service, breakdown, tenant_id, query)
 
 
-@router.get("/metric-trends", response_model=list[models.MetricSeries])
+@router.get("/metric-trends", response_model=list[MetricSeries])
 def list_metric_trends(service: Shared, tenant_id: ReadTenant, query: Annotated[MetricTrendQuery, Query()]) -> Json:
     """A series of plain means for each metric. A step without traces has no point."""
-    try:
-        with service.pool.use() as connection:
-            return Json(metric_trends(connection, tenant_id, query.metrics(), query.step_hours, query.filters()))
-    except TooManyPoints as error:
-        raise invalid(str(error), "query", "since") from None
+    return answer(service, metric_trends, tenant_id, query)
 
 
-@router.get("/comments", response_model=models.Comments)
+@router.get("/comments", response_model=CommentReply)
 def list_comments(service: Shared, tenant_id: ReadTenant, query: Annotated[CommentQuery, Query()]) -> Json:
     """The comments on the traces that match, lowest score first."""
-    with service.pool.use() as connection:
-        return Json(worst_comments(connection, tenant_id, query.filters(), query.limit))
+    return answer(service, worst_comments, tenant_id, query)
 
 
-@router.get("/session", response_model=models.Session, responses={404: {"model": Refusal, "description": NO_SESSION}})
+@router.get("/session", response_model=SessionReply, responses={404: {"model": Refusal, "description": NO_SESSION}})
 def get_session(service: Shared, tenant_id: ReadTenant, query: Annotated[SessionQuery, Query()]) -> Json:
     """One session's turns, oldest first."""
-    with service.pool.use() as connection:
-        session = session_turns(connection, tenant_id, query.session_id, query.offset)
-        if session is None:
-            raise HTTPException(404, NO_SESSION + may_have_expired(connection, tenant_id))
-    return Json(session)
+    return answer(service, session_turns, tenant_id, query)

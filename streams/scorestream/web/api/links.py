@@ -11,10 +11,10 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from scorestream.scores.store.transactions import current
 from scorestream.signals.values import score_of
+from scorestream.upkeep.keys import key_of_token
 from scorestream.web.access import Bearer, WriteTenant
 from scorestream.web.api.models import Accepted, Invalid, Refusal
 from scorestream.web.api.openapi import REFUSALS, takes
-from scorestream.web.keys import key_of_token
 from scorestream.web.links import VOTE_PATH, Terms, signed, terms_of
 from scorestream.web.messages import invalid, read_json_body
 from scorestream.web.service import Service, Shared

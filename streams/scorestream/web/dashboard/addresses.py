@@ -1,41 +1,62 @@
-"""Reading a page's filters from its address, and carrying them into its links."""
+"""Reading a page's query from its address, and carrying its filters into its forms and links."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Generic, TypeVar
 
 from fastapi import Request
-from pydantic import BaseModel, ValidationError
+from pydantic import ConfigDict
 
-from scorestream.reports.fields import slice_parameters
 from scorestream.reports.matching import Filters
-from scorestream.web.queries import REPEATED_FILTERS
-from scorestream_client.errors import describe
+from scorestream.reports.query import Parameters, parameters_of
+from scorestream_client.filters import slice_parameters
+from scorestream_client.query_errors import NotFound, QueryError
 
-Q = TypeVar("Q", bound=BaseModel)
+Q = TypeVar("Q", bound=Parameters)
+
+
+class PageQuery(Parameters):
+    """The query of a page without a form of filters. Its address also holds what others read, such as the tenant."""
+
+    model_config = ConfigDict(extra="ignore")
 
 
 class Address(Generic[Q]):
     """`query` is None where the address cannot be read. `problem` then says why, and the page keeps its form."""
 
-    def __init__(self, request: Request, model: type[Q], **defaults: str) -> None:
+    def __init__(self, request: Request, query: type[Q], **defaults: str | None) -> None:
         asked = request.query_params
-        repeated = {name: list(filter(None, asked.getlist(name))) for name in REPEATED_FILTERS}
-        sent: dict[str, Any] = defaults | {name: value for name, value in (dict(asked) | repeated).items() if value}
-        self.filters = {name: value for name, value in sent.items() if name in Filters._fields}
-        """The filters as they were typed."""
+        self.parameters = parameters_of(query)
+        lists = [name for name, each in self.parameters.items() if each.kind == "array"]
+        sent: dict[str, Any] = dict(asked) | {name: list(filter(None, asked.getlist(name))) for name in lists}
+        self.typed = {
+            name: value for name in self.parameters if (value := sent.get(name) or defaults.get(name)) is not None
+        }
+        """The query's parameters as they were typed."""
+        self.filter_names = [name for name in Filters.model_fields if name in self.parameters]
+        self.filters = {name: self.typed[name] for name in self.filter_names if name in self.typed}
         self.query: Q | None = None
         self.problem: str | None = None
+        with self.noting_problems():
+            self.query = query.read(self.typed)
+
+    @contextmanager
+    def noting_problems(self) -> Iterator[None]:
+        """Keep a report's refusal as the `problem`, in which each parameter has the label of its control."""
         try:
-            self.query = model.model_validate({name: sent[name] for name in model.model_fields if name in sent})
-        except ValidationError as error:
-            self.problem = describe(error)
+            yield
+        except QueryError as error:
+            self.problem = error.worded(lambda name: self.parameters[name].label if name in self.parameters else name)
+        except NotFound as error:
+            self.problem = str(error)
 
     @property
     def status(self) -> int:
-        return 422 if self.problem else 200
+        return 422 if self.query is None else 200
 
     def within(self, field: str, value: str | None) -> dict[str, Any]:
         """The filters, narrowed to one slice."""
         [(name, wanted)] = slice_parameters(field, value).items()
-        if name in REPEATED_FILTERS:
+        if self.parameters[name].kind == "array":
             return self.filters | {name: list(dict.fromkeys([*self.filters.get(name, ()), wanted]))}
         return self.filters | {name: wanted}

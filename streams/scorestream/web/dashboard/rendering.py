@@ -117,12 +117,18 @@ def render(
     return HTMLResponse(page, status, headers)
 
 
+def _with_its_parameter(fault: Mapping[str, Any]) -> str:
+    """A fault's message, after the name that the address has for the parameter, unless it starts with that."""
+    names = [str(name) for name in fault["loc"][1:2] if not fault["msg"].startswith(str(name))]
+    return ": ".join([*names, fault["msg"]])
+
+
 def error_page(request: Request, status: int, detail: Any, headers: Mapping[str, str] | None) -> HTMLResponse:
     if status == 401:
         wanted = f"{request.scope['path']}?{request.url.query}"
         return render(request, "sign_in.html", status, headers, wanted=wanted, problem=None)
     if not isinstance(detail, str):
-        detail = "; ".join(": ".join([*map(str, fault["loc"][1:2]), fault["msg"]]) for fault in detail)
+        detail = "; ".join(map(_with_its_parameter, detail))
     if status == 503:  # Only Postgres can fail a whole page: each page does without Kafka.
         detail = "Postgres is away, or did not answer in time. This page opens by itself when it answers."
     title = _TITLES.get(status, "Refused")

@@ -7,10 +7,10 @@ from urllib.parse import parse_qsl
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import RedirectResponse
 
-from scorestream.reports.browsing import busiest_tenants
+from scorestream.reports.tenants import busiest_tenants
+from scorestream.upkeep.keys import SESSION_LIFE, Key, close_session, key_of_token, open_session
 from scorestream.web.access import Bearer, Caller, identify, require_own_origin
 from scorestream.web.dashboard.rendering import COOKIE, PAGES, render
-from scorestream.web.keys import SESSION_LIFE, Key, close_session, key_of_token, open_session
 from scorestream.web.messages import read_body
 from scorestream.web.service import Shared
 from scorestream_client.errors import Unavailable

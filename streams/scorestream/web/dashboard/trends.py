@@ -5,7 +5,7 @@ from statistics import median
 from typing import Any
 
 from scorestream.postgres.connection import Connection, Row
-from scorestream.reports import browsing
+from scorestream.reports.trends import active_hours, busiest_trends
 from scorestream.web.dashboard.names import label
 
 RANGE_DAYS = {"24h": 1, "7d": 7, "30d": 30, "1y": 365}
@@ -28,7 +28,7 @@ def trend_chart(
     connection: Connection, tenant_id: str, scope: str, figure: str, asked_range: str | None
 ) -> dict[str, Any] | None:
     """The lines of the busiest roll-ups. The range ends at the newest trace, so that history has a chart too."""
-    hours = browsing.active_hours(connection, tenant_id)
+    hours = active_hours(connection, tenant_id)
     if hours is None:
         return None
     first, last = hours
@@ -36,10 +36,10 @@ def trend_chart(
     chosen = asked_range or next(fitting, "30d")
     step_hours, long_step_hours = _STEP_HOURS[chosen]
     since = last - min(last - first, timedelta(days=RANGE_DAYS[chosen]))
-    busiest, left_out = browsing.busiest_trends(connection, tenant_id, scope, step_hours, since, LINES_DRAWN)
+    busiest, left_out = busiest_trends(connection, tenant_id, scope, step_hours, since, LINES_DRAWN)
     if _is_thin(busiest, long_step_hours // step_hours):
         step_hours = long_step_hours
-        busiest, left_out = browsing.busiest_trends(connection, tenant_id, scope, step_hours, since, LINES_DRAWN)
+        busiest, left_out = busiest_trends(connection, tenant_id, scope, step_hours, since, LINES_DRAWN)
     lines = [
         {
             "name": " / ".join(filter(None, (each["agent"], each["variant"]))),

@@ -5,17 +5,17 @@ from datetime import UTC, datetime, timedelta
 from fastapi import APIRouter, Request, Response
 
 from scorestream.postgres.connection import Connection, Row
-from scorestream.reports.breakdown import breakdown, tag_keys
-from scorestream.reports.browsing import TooManyPoints, active_hours, variants_by_agent
-from scorestream.reports.comments import MOST_COMMENTS, worst_comments
-from scorestream.reports.fields import FIELDS, TAG
+from scorestream.reports.breakdown import BreakdownQuery, breakdown, tag_keys
+from scorestream.reports.browsing import variants_by_agent
+from scorestream.reports.comments import MOST_COMMENTS, CommentQuery, worst_comments
 from scorestream.reports.leaderboards import METRICS_OFFERED, metric_names
-from scorestream.reports.metric_trends import metric_trends
+from scorestream.reports.metric_trends import MetricTrendQuery, metric_trends
+from scorestream.reports.trends import active_hours
 from scorestream.web.dashboard.addresses import Address
 from scorestream.web.dashboard.rendering import METRICS_SHOWN, render
 from scorestream.web.dashboard.sessions import Visitor
-from scorestream.web.exploring_queries import BreakdownQuery, CommentQuery, MetricTrendQuery
 from scorestream.web.service import Shared
+from scorestream_client.filters import FIELDS, TAG
 
 router = APIRouter()
 
@@ -45,7 +45,7 @@ def slices(request: Request, service: Shared, visit: Visitor) -> Response:
         hours = active_hours(connection, tenant_id)
         address = Address(request, BreakdownQuery, by="task_type", **_recent(request, hours, _BREAKDOWN_DAYS))
         query = address.query
-        found = query and breakdown(connection, tenant_id, query.by, query.filters(), query.limit)
+        found = query and breakdown(connection, tenant_id, query)
         fields = [*FIELDS, *(TAG + key for key in tag_keys(connection, tenant_id))]
         shown = {"address": address, "found": found, "fields": fields, **filter_choices(connection, tenant_id)}
     return render(request, "explore/breakdown.html", address.status, hours=hours, **shown)
@@ -61,11 +61,9 @@ def trends(request: Request, service: Shared, visit: Visitor) -> Response:
             span = min(query.until or hours[1], hours[1]) - max(query.since or hours[0], hours[0])
             fitting = (step for step in _STEP_HOURS if span <= timedelta(hours=step * _POINTS_DRAWN))
             step_hours = next(fitting, _STEP_HOURS[-1])
-            names = query.metrics() or metric_names(connection, visit.tenant_id, METRICS_SHOWN)
-            try:
-                series = metric_trends(connection, visit.tenant_id, names, step_hours, query.filters())
-            except TooManyPoints as error:
-                address.problem = str(error)
+            busiest = metric_names(connection, visit.tenant_id, METRICS_SHOWN)
+            with address.noting_problems():
+                series = metric_trends(connection, visit.tenant_id, query, step_hours=step_hours, among=busiest)
     times = [point["time"] for each in series for point in each["points"]] or [datetime.now(UTC)]
     axis = {"first": min(times), "last": max(times), "step": timedelta(hours=step_hours), "drawn": METRICS_SHOWN}
     return render(request, "explore/trends.html", address.status, address=address, series=series, **axis, **choices)
@@ -76,6 +74,6 @@ def comments(request: Request, service: Shared, visit: Visitor) -> Response:
     address = Address(request, CommentQuery)
     with service.pool.use() as connection:
         query = address.query
-        found = query and worst_comments(connection, visit.tenant_id, query.filters(), query.limit)
+        found = query and worst_comments(connection, visit.tenant_id, query)
         shown = {"address": address, "found": found, **filter_choices(connection, visit.tenant_id)}
     return render(request, "explore/comments.html", address.status, most=MOST_COMMENTS, **shown)

@@ -12,10 +12,10 @@ from scorestream.reports.browsing import failed_evaluations
 from scorestream.reports.leaderboards import leaderboard, metric_count, metric_means, metric_names
 from scorestream.reports.ranking import Ranking, ranking
 from scorestream.reports.scales import metric_scales
+from scorestream.web.dashboard.addresses import PageQuery
 from scorestream.web.dashboard.rendering import METRICS_SHOWN, render
 from scorestream.web.dashboard.sessions import Visitor
 from scorestream.web.dashboard.trends import RANGE_DAYS, trend_chart
-from scorestream.web.queries import PageQuery
 from scorestream.web.service import Shared
 
 router = APIRouter()

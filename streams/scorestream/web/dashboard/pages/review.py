@@ -9,11 +9,12 @@ from fastapi.responses import RedirectResponse
 
 from scorestream.reports.browsing import variants_by_agent
 from scorestream.review import labelling, queues
+from scorestream.review.query import ReviewQuery
+from scorestream.web.dashboard.addresses import PageQuery
 from scorestream.web.dashboard.rendering import link, render
 from scorestream.web.dashboard.sessions import Visit, Visitor, read_form
 from scorestream.web.messages import invalid
-from scorestream.web.queries import PageQuery
-from scorestream.web.reviewing import ReviewQuery, refusing, reviewer_of, send_label, skip_trace
+from scorestream.web.reviewing import reviewer_of, send_label, skip_trace
 from scorestream.web.service import Service, Shared
 from scorestream_client.errors import InvalidEvent, Unavailable
 from scorestream_schemas.fields import Id
@@ -45,7 +46,7 @@ def _page(
         return render(request, "review/closed.html", refusal=refusal.detail)
     if not reviewer.metrics:
         return render(request, "review/closed.html", refusal=None)
-    with refusing("query"), service.pool.use() as connection:
+    with service.pool.use() as connection:
         urn, last = query.urn or queues.assign(connection, reviewer, query.queue, query.filters()), None
         with suppress(labelling.UnknownTrace):
             last = labelling.trace_to_review(connection, reviewer, query.last) if query.last else None
@@ -78,14 +79,13 @@ async def label(
 
     answers = {name.removeprefix(_ANSWER): value for name, value in form.items() if name.startswith(_ANSWER)}
     comment = form.get("comment", "").replace("\r\n", "\n")
-    with refusing("body"):
-        try:
-            sent = dict.fromkeys(reviewer.metrics) if "retract" in form else answers
-            await send_label(service, reviewer, urn, sent, comment)
-            return RedirectResponse(link("/review", **onward, last=None if "retract" in form else urn), 303)
-        except InvalidEvent as error:
-            status, problem = 422, str(error)
-        except Unavailable:
-            status, problem = 503, "Kafka or Postgres is away, so the label may not have been sent. Send it again."
+    try:
+        sent = dict.fromkeys(reviewer.metrics) if "retract" in form else answers
+        await send_label(service, reviewer, urn, sent, comment)
+        return RedirectResponse(link("/review", **onward, last=None if "retract" in form else urn), 303)
+    except InvalidEvent as error:
+        status, problem = 422, str(error)
+    except Unavailable:
+        status, problem = 503, "Kafka or Postgres is away, so the label may not have been sent. Send it again."
     typed = {"problem": problem, "answers": answers, "comment": comment}
     return await run_in_threadpool(_page, request, service, visit, query, status, **typed)

@@ -7,21 +7,20 @@ from scorestream.reports.browsing import traces_meant_by
 from scorestream.reports.expired import may_have_expired
 from scorestream.reports.scales import metric_scales
 from scorestream.reports.trace import explain_trace
-from scorestream.reports.trace_lists import Page
+from scorestream.reports.trace_query import TraceQuery
 from scorestream.web.dashboard.rendering import link, render
 from scorestream.web.dashboard.sessions import Visitor
-from scorestream.web.queries import Offset
 from scorestream.web.service import Shared
-from scorestream_schemas.fields import Id
 
 router = APIRouter()
 _UNKNOWN = "This tenant has no such trace. It may not be scored yet, or it may have been erased."
 
 
 @router.get("/trace")
-def trace(request: Request, service: Shared, visit: Visitor, urn: Id, offset: Offset = 0) -> Response:
+def trace(request: Request, service: Shared, visit: Visitor) -> Response:
     """`urn` may also be the short id that the grid shows."""
-    page = Page(offset, heaviest_first=True)
+    query = TraceQuery.read(dict(request.query_params))
+    urn, page = query.urn, query.page(heaviest_first=True)
     with service.pool.use() as connection:
         if found := explain_trace(connection, visit.tenant_id, urn, page):
             scales = metric_scales(connection, visit.tenant_id, {result["name"] for result in found["results"]})

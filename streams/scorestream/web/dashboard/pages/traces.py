@@ -1,14 +1,14 @@
 """The grid of traces."""
 
 from collections import defaultdict
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import ConfigDict, model_validator
 
-from scorestream.postgres.connection import Connection
+from scorestream.postgres.connection import Connection, Row
 from scorestream.reports import browsing
-from scorestream.reports.listing import METRIC, page_of_traces
+from scorestream.reports.listing import METRIC, ListingQuery, page_of_traces
 from scorestream.reports.scales import metric_scales
 from scorestream.web.dashboard.addresses import Address
 from scorestream.web.dashboard.grades import grade
@@ -16,13 +16,12 @@ from scorestream.web.dashboard.pages.explore import filter_choices
 from scorestream.web.dashboard.rendering import METRICS_SHOWN, render
 from scorestream.web.dashboard.sessions import Visitor
 from scorestream.web.messages import Json
-from scorestream.web.queries import TraceQuery, cursor_of
 from scorestream.web.service import Shared
 
 router = APIRouter()
 
 
-class _Grid(TraceQuery):
+class _Grid(ListingQuery):
     model_config = ConfigDict(extra="ignore")
 
     @model_validator(mode="before")
@@ -54,11 +53,10 @@ def more_traces(service: Shared, visit: Visitor, query: Annotated[_Grid, Query()
         return Json(_grid_page(connection, visit.tenant_id, query))
 
 
-def _grid_page(connection: Connection, tenant_id: str, query: TraceQuery) -> dict[str, Any]:
+def _grid_page(connection: Connection, tenant_id: str, query: ListingQuery) -> dict[str, Any]:
     """A row's `cells` hold (value, grade) for each metric, and its `unscored` the status of each result without one."""
-    traces, last = page_of_traces(
-        connection, tenant_id, query.filters(), query.ordering(), query.position(), query.limit
-    )
+    page = page_of_traces(connection, tenant_id, query)
+    traces = cast(list[Row], page["items"])
     unscored: dict[str, dict[str, str]] = defaultdict(dict)
     for result in browsing.results_without_score(connection, tenant_id, [trace["trace_urn"] for trace in traces]):
         unscored[result["trace_urn"]][result["name"]] = result["status"]
@@ -86,5 +84,5 @@ def _grid_page(connection: Connection, tenant_id: str, query: TraceQuery) -> dic
         "rows": rows,
         "columns": [scale._asdict() for scale in scales.values()],
         "columns_left_out": len(names) > len(scales),
-        "next_cursor": cursor_of(last),
+        "next_cursor": page["next_cursor"],
     }

@@ -7,7 +7,6 @@ from decimal import Decimal
 
 from dateutil import parser
 
-from scorestream.files.spelling import DateOrder
 from scorestream_schemas.fields import read_time
 
 _ADVICE = "write it as 2026-01-31T09:30:00Z"
@@ -24,8 +23,11 @@ class _Ambiguous(ValueError):
     pass
 
 
-def read_date(text: str, number: Decimal | None, order: DateOrder | None) -> datetime:
-    """`number` is the text as a number, if it is one. No zone means UTC. Raises ValueError, saying what to do."""
+def read_date(text: str, number: Decimal | None, order: str | None) -> datetime:
+    """`number` is the text as a number, if it is one, and `order` is `dmy` or `mdy`, if it is known.
+
+    No zone means UTC. Raises ValueError, saying what to do.
+    """
     try:
         if number is not None and not _COMPACT.fullmatch(text):
             return _epoch(text, number)
@@ -51,7 +53,7 @@ def _epoch(text: str, number: Decimal) -> datetime:
     return read_time(float(number))
 
 
-def _spelled(text: str, order: DateOrder | None) -> datetime:
+def _spelled(text: str, order: str | None) -> datetime:
     text = _YEAR_LAST.sub(lambda found: _year_first(found, order), text, count=1)
     text = _NAME_BEFORE_OFFSET.sub("", text)
     # dateutil fills in what the text lacks, so a date is whole only if two fillers give the same.
@@ -61,7 +63,7 @@ def _spelled(text: str, order: DateOrder | None) -> datetime:
     return one.astimezone(UTC)
 
 
-def _year_first(found: re.Match[str], order: DateOrder | None) -> str:
+def _year_first(found: re.Match[str], order: str | None) -> str:
     first, second, year = int(found[1]), int(found[3]), int(found[4])
     short_year = len(found[4]) == 2
     if order is None:
@@ -70,8 +72,8 @@ def _year_first(found: re.Match[str], order: DateOrder | None) -> str:
         dotted = found[2] == "."  # Where dates have dots, the day comes first.
         if first <= 12 and second <= 12 and first != second and not dotted:
             raise _Ambiguous("may have its day or its month first: give --date-order dmy or --date-order mdy")
-        order = DateOrder.MONTH_FIRST if second > 12 else DateOrder.DAY_FIRST
-    day, month = (first, second) if order is DateOrder.DAY_FIRST else (second, first)
+        order = "mdy" if second > 12 else "dmy"
+    day, month = (first, second) if order == "dmy" else (second, first)
     if month > 12:
         raise _Ambiguous(f"has no month {month} when read as {order}")
     if short_year:

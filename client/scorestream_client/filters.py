@@ -1,0 +1,110 @@
+"""The filters, and the fields by which traces are told apart. A tag is the field `tag:KEY`, and a slice is one value
+of one field.
+
+Every command, route and form of filters is made from the declarations here. They are in the client so that settings
+can hold filters too.
+"""
+
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_validator
+
+from scorestream_client.query_errors import Name, QueryError
+from scorestream_schemas.fields import Id, check_id
+from scorestream_schemas.limits import ID_BYTES
+
+FIELDS = ("agent", "variant", "task_type", "model", "environment", "policy_version", "pattern_id", "status")
+"""Each is a column of `traces`, and a filter of the same name."""
+TAG = "tag:"
+_TYPED_TAG = re.compile(r"tags?[:=.](.+)", re.IGNORECASE | re.DOTALL)
+
+
+def read_field(text: str) -> str:
+    """The field that someone typed, such as `task-type` or `tag=plan`, in its one spelling. Raises ValueError."""
+    if tag := _TYPED_TAG.fullmatch(text):
+        return TAG + check_id(tag[1])
+    name = text.strip().lower().replace("-", "_")
+    if name not in FIELDS:
+        raise ValueError(f"must be {', '.join(FIELDS)} or tag:KEY")
+    return name
+
+
+def tag_readings(text: str) -> list[tuple[str, str]]:
+    """Each key and value that `KEY:VALUE` can mean, since both may hold colons."""
+    return [(text[:at], text[at + 1 :]) for at, letter in enumerate(text) if letter == ":" and at]
+
+
+def slice_parameters(field: str, value: str | None) -> dict[str, str]:
+    """The filter that selects one slice, as a query string names it."""
+    if value is None:
+        return {"missing": field}
+    if field.startswith(TAG):
+        return {"tag": f"{field.removeprefix(TAG)}:{value}"}
+    return {field: value}
+
+
+def _tag(text: str) -> str:
+    if "\0" in text or not tag_readings(text):
+        raise ValueError("must be KEY:VALUE")
+    return text
+
+
+AnyCase = BeforeValidator(lambda text: text.lower() if isinstance(text, str) else text)
+Finite = Annotated[float, Field(allow_inf_nan=False)]
+FieldName = Annotated[str, AfterValidator(read_field)]
+_Composite = Annotated[float, Field(ge=-1, le=1)]
+_Status = Annotated[Literal["success", "partial", "failure", "cancelled", "unknown"], AnyCase]
+_Tag = Annotated[str, Field(max_length=2 * ID_BYTES + 1), AfterValidator(_tag)]
+
+
+def _filter(label: str, description: str, **more: Any) -> Any:
+    return Field(None, title=label, description=description, **more)
+
+
+class TraceFilters(BaseModel):
+    """Every filter but the period. A trace must pass all that are given. `reports/matching.py` has their SQL."""
+
+    agent: Id | None = _filter("Agent", "Only this agent.")
+    variant: Id | None = _filter("Variant", "Only this variant.")
+    status: _Status | None = _filter("Status", "Only this status.")
+    evaluation: Annotated[Literal["failed"], AnyCase] | None = _filter("Evaluations", "Only where one has failed.")
+    min_score: _Composite | None = _filter("Score from", "The lowest composite.")
+    max_score: _Composite | None = _filter("Score to", "The highest composite.")
+    task_type: Id | None = _filter("Task type", "Only this task type.")
+    model: Id | None = _filter("Model", "Only this model.")
+    environment: Id | None = _filter("Environment", "Only this environment.")
+    policy_version: Id | None = _filter("Policy version", "Only this policy version.")
+    session_id: Id | None = _filter("Session", "Only this session.")
+    actor_urn: Id | None = _filter("Actor", "Only outcomes of this actor.")
+    group_id: Id | None = _filter("Group", "Only this group.")
+    pattern_id: Id | None = _filter("Pattern", "Only this pattern.")
+    tag: list[_Tag] | None = _filter(
+        "Tag", "Only this KEY:VALUE. Repeat it for several.", max_length=20, examples=["KEY:VALUE"]
+    )
+    missing: list[FieldName] | None = _filter(
+        "Without", "Only traces without this field or tag:KEY.", max_length=20, examples=["model", "tag:KEY"]
+    )
+    metric: Id | None = _filter("Metric", "Only traces with a score in this metric.")
+    min_value: Finite | None = _filter("Value from", "The lowest value of the metric, on its own scale.")
+    max_value: Finite | None = _filter("Value to", "The highest value of the metric, on its own scale.")
+    comment: Id | None = _filter("Words in a comment", "Words that one comment must all hold, in any case.")
+
+    @model_validator(mode="after")
+    def _bounds_in_order(self) -> Self:
+        for of, low, high in (("score", self.min_score, self.max_score), ("value", self.min_value, self.max_value)):
+            if low is not None and high is not None and low > high:
+                raise QueryError(Name(f"min_{of}"), " must not be above ", Name(f"max_{of}"))
+        if self.metric is None and self.has_metric_bounds:
+            raise QueryError(Name("min_value"), " and ", Name("max_value"), " need a metric: set ", Name("metric"))
+        return self
+
+    @property
+    def has_metric_bounds(self) -> bool:
+        return self.min_value is not None or self.max_value is not None
+
+
+def described_as(name: str, description: str | None = None, default: Any = None) -> Any:
+    """The field of a query that takes one filter by itself, or gives it another meaning. `...` makes it required."""
+    declared = TraceFilters.model_fields[name]
+    return Field(default, title=declared.title, description=description or declared.description)

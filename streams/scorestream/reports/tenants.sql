@@ -1,0 +1,3 @@
+-- name: busiest
+SELECT tenant_id FROM scorestream.rollup_cells WHERE pattern_id = '' AND traces > 0
+GROUP BY tenant_id ORDER BY sum(traces) DESC, tenant_id LIMIT %s
