@@ -1,4 +1,4 @@
-"""Doctor's warnings about what one plain broker cannot have."""
+"""Doctor's warnings about what one plain broker cannot have, and about unknown keys."""
 
 import pytest
 
@@ -40,3 +40,12 @@ def test_doctor_warns_of_fewer_replicas_than_the_brokers_allow(site, monkeypatch
     assert [(found.status, found.message.partition(f" {site.prefix}")[0]) for found in said] == [
         ("warning", words) for words in advice
     ]
+
+
+def test_doctor_names_the_keys_on_kafka_that_are_no_fields(site):
+    run = {"trace_urn": "t", "status": "success", "TaskType": "maths"}
+    site.send("outcomes", run, run | {"task_typ": "maths"}, run | {"task_typ": "maths"}, b"not JSON")
+    site.send("signals", {"trace_urn": "t", "feedback_source": "USER_RETRY", "region": "north"})
+    first, second = (found.message for found in examine(site.settings) if found.check == "fields")
+    assert "in 2 of the latest" in first and first.endswith("did you mean task_type?")
+    assert "region: is not a field of FeedbackSignal" in second

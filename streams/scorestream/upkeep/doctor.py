@@ -29,6 +29,7 @@ from scorestream.upkeep.progress import standstills
 from scorestream.upkeep.rescore import unfinished_rescore
 from scorestream.upkeep.retention.warnings import retention_warnings
 from scorestream.upkeep.rubrics import rubric_warnings
+from scorestream.upkeep.unknown_fields import unknown_field_warnings
 from scorestream_client.errors import ScorestreamError, Unavailable
 from scorestream_client.kafka.cluster import Cluster, Denied
 from scorestream_client.kafka.topics import CONSUMED, INPUTS, Topic, worker_group
@@ -70,6 +71,8 @@ def examine(settings: Settings) -> list[Finding]:
     if kafka:
         run("topic settings", doctor.topic_settings(), "They suit.")
         kafka = run("kafka rights", doctor.rights(), "We may read, write and join.")
+    if all(finding.status != "failed" for finding in findings):
+        run("fields", doctor.fields(), "The latest events have no unknown key.")
     postgres = run("postgres", doctor.postgres()) and run("schema", doctor.schema(), "It is this release's.")
     if postgres:
         run("clock", doctor.clock(), "Postgres agrees with this machine.")
@@ -165,6 +168,9 @@ class _Doctor:
                 yield "failed", f"Grant our Kafka user {right.name.title()} on {names}: workers need it."
         if names := _listed(name for name in lacking[AclOperation.WRITE] if self.names[name] in _PUBLISHED):
             yield "warning", f"Grant our Kafka user Write on {names}, if it is to publish, serve the API or join spans."
+
+    def fields(self) -> Notes:
+        yield from (("warning", warning) for warning in unknown_field_warnings(self.cluster))
 
     def postgres(self) -> Notes:
         self.connection = connection = connect(self.settings, reply_timeout_seconds=10)
