@@ -45,7 +45,7 @@ def test_a_reward_has_the_feedback_of_its_window_and_never_changes(make_site):
     published = [Reward(**message).model_dump() for message in site.read("rewards") if message["trace_urn"] != "last"]
     assert sorted(published, key=str) == sorted((Reward(**row).model_dump() for row in frozen.values()), key=str)
     assert site.sql("SELECT composite FROM trace_scores WHERE trace_urn = 'a'") == [{"composite": 1}]
-    assert site.sql("SELECT sum(records)::int AS late FROM late_feedback") == [{"late": 1}]
+    assert site.sql("SELECT sum(records)::int AS late FROM late_feedback") == [{"late": 2}]  # A rating and an outcome.
 
 
 def test_the_default_is_only_for_a_trace_without_evidence_and_the_first_arrival_sets_the_window(make_site):

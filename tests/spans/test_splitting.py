@@ -6,7 +6,8 @@ from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsSer
 from scorestream.spans.otlp import splitting
 from scorestream.spans.otlp.decoding import Rejected, read_message
 from scorestream.spans.otlp.requests import export_logs, export_traces
-from tests.support.spans import TRACE, agent, new_trace, of_tenant, otlp_json, request, run, span
+from scorestream.spans.span import Event
+from tests.support.spans import TRACE, agent, new_trace, of_tenant, otlp_json, request, run, span, tool
 
 
 def traces():
@@ -37,6 +38,16 @@ def test_the_parts_of_a_request_hold_what_it_holds(monkeypatch, export, make, is
 
     whole = spans()
     monkeypatch.setattr(splitting, "PART_BYTES", 1_000)
-    assert len(list(splitting.parts(body, is_json=is_json))) > 3
+    assert len(list(splitting.parts(type(sent), body, is_json=is_json))) > 3
     assert spans() == whole
     assert len(whole) > 20
+
+
+@pytest.mark.parametrize("is_json", [False, True])
+def test_a_span_too_large_to_parse_loses_only_its_long_values(is_json):
+    def reading(text):
+        return span(1, None, 1, 2, tool("read", result=text), events=(Event("read", 1, {"pages": [text, "end"]}),))
+
+    sent = request([reading("x" * 9_000_000)])
+    [message] = export_traces(otlp_json(sent) if is_json else sent.SerializeToString(), is_json, None).messages
+    assert list(read_message(message.value, Rejected())) == [("default", reading("…[cut]"))]

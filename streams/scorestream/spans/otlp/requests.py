@@ -87,7 +87,7 @@ class Export:
 def export_traces(body: bytes, is_json: bool, key_tenant: str | None) -> Export:
     """Raises InvalidEvent for a body that cannot be read."""
     export = Export(key_tenant)
-    for part in parts(body, is_json=is_json):
+    for part in parts(ExportTraceServiceRequest, body, is_json=is_json):
         for group in parse(ExportTraceServiceRequest, part, is_json=is_json).resource_spans:
             export.add(group.resource, ((scoped.scope.name, scoped.spans) for scoped in group.scope_spans))
     export.flush()
@@ -97,7 +97,7 @@ def export_traces(body: bytes, is_json: bool, key_tenant: str | None) -> Export:
 def export_logs(body: bytes, is_json: bool, key_tenant: str | None) -> Export:
     """Each log record that a convention reads is carried by a span of its own. Raises InvalidEvent."""
     export, places = Export(key_tenant), count()
-    for part in parts(body, is_json=is_json):
+    for part in parts(ExportLogsServiceRequest, body, is_json=is_json):
         for group in parse(ExportLogsServiceRequest, part, is_json=is_json).resource_logs:
             scopes = ((scoped.scope.name, _carriers(scoped.log_records, places)) for scoped in group.scope_logs)
             export.add(group.resource, scopes)
