@@ -13,6 +13,7 @@ from pydantic import Field, SecretStr, ValidationError, field_validator
 from scorestream_client.alert_settings import Alert
 from scorestream_client.errors import SettingsError, describe
 from scorestream_client.kafka_settings import KAFKA_VARIABLES, Kafka
+from scorestream_client.price_settings import Prices
 from scorestream_client.redact_settings import Redact
 from scorestream_client.retention_settings import Retention
 from scorestream_client.review_settings import Review
@@ -58,6 +59,7 @@ class Settings(Section):
     rewards: Rewards = Rewards()
     evaluations: Evaluations = Evaluations()
     spans: Spans = Spans()
+    prices: Prices = Field(default_factory=dict)
     review: Review = Review()
     retention: Retention = Retention()
     redact: Redact = Redact()

@@ -13,7 +13,7 @@ from smolagents import AgentGenerationError, ChatMessage, Model, TokenUsage, Too
 
 
 class Scripted(Model):
-    def generate(self, messages, **options):
+    def generate(self, messages, stop_sequences=None, response_format=None, tools_to_call_from=None, **options):
         if "crash" in str(messages[-1].content):
             raise RuntimeError("the model broke")
         call = {"id": "c1", "type": "function", "function": {"name": "final_answer", "arguments": {"answer": "Oslo"}}}
