@@ -107,7 +107,7 @@ def test_a_migrated_database_has_the_very_sums_that_a_rescore_gives(make_site):
     assert all(row["low"] < row["composite"] <= row["high"] for row in site.json("top", "--scope", "variant"))
     for half_life in ("5h", write_duration(stored_rules(site.settings).scoring.half_life)):
         site.config.write_text(re.sub(r"half_life = .*", f'half_life = "{half_life}"', settings_of(RELEASES[0])))
-        assert site.json("rescore")["changes"]
+        assert site.json("rescore", "--yes")["changes"]
     assert site.sql(cells) == migrated
 
 

@@ -12,6 +12,7 @@ from scorestream.postgres.database import database
 from scorestream.scores.store import transactions
 from scorestream.worker import stages
 from scorestream_client.kafka.topics import CONSUMED, worker_group
+from tests.support.markers import columns_holding
 from tests.support.waiting import eventually
 
 CONFIG = """
@@ -27,8 +28,7 @@ T0 = 1_767_225_600
 
 
 def tables_holding(site, text):
-    tables = [row["tablename"] for row in site.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'scorestream'")]
-    return {name for name in tables if site.sql(f"SELECT 1 FROM {name} t WHERE strpos(t::text, %s) > 0", text)}
+    return {table for table, _ in columns_holding(site, text)}
 
 
 def settle(site):

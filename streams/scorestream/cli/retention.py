@@ -15,6 +15,7 @@ _TEXTS = {
     "results": "evaluation result",
     "signals": "session's or SDK's signal",
     "spans": "span tree",
+    "waiting_scores": "tracer's waiting evaluation",
 }
 
 

@@ -23,6 +23,8 @@ ERASED = {"erased": True}
 """The fields of a signal that erasure has removed. It takes no amendment, since one may be a replay."""
 TEXTS = ("calls", "comment", "correction")
 """The fields that expire with the payloads. `expired` then names those that did."""
+QUOTING = (*TEXTS, "metadata")
+"""The fields that may quote their trace's payloads, and so go when its actor is erased."""
 _NOT_VALIDATED = ("metadata", "correction", "label", "expired")
 
 Reason = Literal["undeclared", "unreadable", "comment"]
@@ -64,6 +66,9 @@ class IndirectSignal:
         self.fields = change.fields | {name: self.fields[name] for name in later}
         self.versions = later | {WHOLE: change.version}
         return True
+
+    def erase_text(self) -> None:
+        self.fields = self.fields | dict.fromkeys(self.fields.keys() & QUOTING)
 
     def expire_text(self) -> None:
         if gone := [name for name in TEXTS if self.fields.get(name) is not None]:

@@ -8,14 +8,14 @@ from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
 from scorestream.evaluations.outside import Directions, in_judges_direction
-from scorestream.evaluations.store.outside import judges_directions, read_outside, store_outside, without_erased_calls
+from scorestream.evaluations.store.outside import judges_directions, read_outside, store_outside
 from scorestream.indirect.signal import ERASED, IndirectSignal, Reading, as_record, as_retraction, read
 from scorestream.postgres.connection import Connection, columns
 from scorestream.postgres.statements import statements
 from scorestream.runtime import outbox
 from scorestream.scores.messages import record_message
 from scorestream.scores.records import Record, time_of, version_at
-from scorestream.scores.store.tombstones import Subject, Tombstones
+from scorestream.scores.store.gate import Facts, verdicts
 from scorestream.scores.store.transactions import Transaction
 from scorestream.signals.changes import Change
 from scorestream_client.json_bytes import encode
@@ -26,7 +26,6 @@ from scorestream_schemas.fields import read_time
 T = TypeVar("T")
 _SQL = statements(__file__)
 _PAGE = 500
-_SUBJECTS: dict[Subject, str] = {"trace": "trace_urn", "actor": "actor_urn"}
 
 Key = tuple[str, str]
 """(tenant_id, id)"""
@@ -77,11 +76,9 @@ def place(transaction: Transaction, signals: list[IndirectSignal]) -> list[Recor
     connection, rules = transaction.connection, transaction.rules
     judged, traces = judges_directions(connection), _session_traces(connection, signals)
     rows, written = [], list[tuple[FeedbackSignal, Record]]()
+    if transaction.is_gated:
+        _hold_to_gate(transaction, [one for one in signals if one.stands], traces)
     for one in signals:
-        if transaction.horizons and one.stands:
-            times = (read_time(one.fields[name]) for name in ("timestamp", "arrived_at"))
-            if transaction.horizons.strips(one.tenant_id, *times):
-                one.expire_text()
         one.placed_at = max(transaction.now, (one.placed_at or transaction.now) + timedelta.resolution)
         version, reading = version_at(one.placed_at), read(one.fields, rules) if one.stands else None
         trace_urn = traces.get((one.tenant_id, one.id), one.fields.get("trace_urn"))
@@ -101,8 +98,6 @@ def place(transaction: Transaction, signals: list[IndirectSignal]) -> list[Recor
         for signal, record in written
         if signal.feedback_source is FeedbackSource.EVALUATOR
     ]
-    if transaction.has_tombstones:
-        results = without_erased_calls(transaction, results)
     store_outside(connection, results)
     records = [record for _, record in written]
     outbox.post(connection, [*map(record_message, records), *(sent for result in results for sent in result.messages)])
@@ -127,19 +122,30 @@ def _load(connection: Connection, keys: Iterable[Key]) -> list[IndirectSignal]:
     return [IndirectSignal(*row) for row in connection.tuples(_SQL["load"], columns(keys, 2))]
 
 
+def _hold_to_gate(transaction: Transaction, signals: list[IndirectSignal], traces: dict[Key, str | None]) -> None:
+    """Remove the text that has expired, and that of the signals which count on an erased actor's trace."""
+    facts = []
+    for one in signals:
+        time, arrived_at = (read_time(one.fields[name]) for name in ("timestamp", "arrived_at"))
+        trace_urn = traces.get((one.tenant_id, one.id), one.fields.get("trace_urn"))
+        facts.append(Facts(one.tenant_id, time, min(time, arrived_at), arrived_at, trace_urn, has_text=True))
+    for one, verdict in zip(signals, verdicts(transaction, facts, stores_text=True), strict=True):
+        if verdict.text_erased:
+            one.erase_text()
+        elif verdict.text_expired:
+            one.expire_text()
+
+
 def _with_erasures(transaction: Transaction, changes: Sequence[Change]) -> Iterator[Change]:
     """A change from before the erasure of its trace or actor erases its signal. An erased tenant's is dropped."""
-    urns = ((subject, change.fields.get(name)) for change in changes for subject, name in _SUBJECTS.items())
-    erased = Tombstones(transaction, urns, (change.tenant_id for change in changes))
-    for change in changes:
-        fields = change.fields
-        if erased and erased.covers_tenant(change.tenant_id, _sent_at(change)):
-            continue
-        if erased and "timestamp" in fields:
-            time = min(fields["timestamp"], fields["arrived_at"])
-            if any(erased.covers(of, fields.get(name), change.tenant_id, time) for of, name in _SUBJECTS.items()):
-                change = change._replace(fields=ERASED)
-        yield change
+    for change, verdict in zip(changes, verdicts(transaction, list(map(_facts_of, changes))), strict=True):
+        if not verdict.tenant_erased:
+            yield change._replace(fields=ERASED) if verdict.trace_erased or verdict.actor_erased else change
+
+
+def _facts_of(change: Change) -> Facts:
+    sent_at, fields = _sent_at(change), change.fields
+    return Facts(change.tenant_id, sent_at, sent_at, None, fields.get("trace_urn"), fields.get("actor_urn"))
 
 
 def _sent_at(change: Change) -> datetime:

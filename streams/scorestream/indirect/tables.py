@@ -1,6 +1,6 @@
 """The table of indirect signals."""
 
-from scorestream.indirect.signal import TEXTS
+from scorestream.indirect.signal import QUOTING, TEXTS
 from scorestream.indirect.store import loaded, lock_signals, place
 from scorestream.postgres.connection import columns
 from scorestream.postgres.lifecycle import BY_ACTOR, BY_URN, Edit, Expiry, Table
@@ -9,8 +9,8 @@ from scorestream.scores.store.forgetting import Forgetting
 from scorestream.scores.store.transactions import Transaction
 
 _SQL = statements(__file__)
-_QUOTING = f"ARRAY{[*TEXTS, 'metadata']}"
-# An amended field keeps its key, since `versions` names it.
+_QUOTING = f"ARRAY{list(QUOTING)}"
+# This does what `erase_text` in signal.py does. An amended field keeps its key, since `versions` names it.
 _ERASED = Edit(
     f"EXISTS (SELECT FROM unnest({_QUOTING}) AS name WHERE fields ->> name IS NOT NULL)",
     f"""fields = (SELECT json_object_agg(key, CASE WHEN key <> ALL({_QUOTING}) THEN value END)

@@ -32,6 +32,8 @@ class Arrived(NamedTuple):
     """Whether its key in Kafka was its URN, which brings all the trace's outcomes to one worker."""
     renews_window: bool = False
     """Whether it was assembled after a provisional outcome, so that its reward's window begins anew."""
+    keeps_results: bool = False
+    """Whether it was laid over an outcome whose text had expired. No judge can run again, so their results stand."""
 
 
 def arrive(fields: Fields, arrived_at: datetime, keyed: bool = True) -> Arrived:

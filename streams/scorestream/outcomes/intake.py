@@ -2,10 +2,11 @@
 
 from scorestream import monitoring
 from scorestream.outcomes.arrival import Arrived, Fields, arrive
-from scorestream.outcomes.overlay import ASSEMBLED, as_assembled
+from scorestream.outcomes.overlay import ASSEMBLED, as_assembled, own_arrival
 from scorestream.runtime.batches import Effects, Incoming, arrival, decode_event
 from scorestream.runtime.plain import ShortCut
-from scorestream.scores.horizons import TOO_OLD, Horizons
+from scorestream.scores.horizons import Horizons
+from scorestream.scores.store.gate import require_young
 from scorestream_client.errors import InvalidEvent
 from scorestream_schemas import ExecutionOutcome
 
@@ -30,16 +31,15 @@ def read_outcomes(messages: list[Incoming], effects: Effects, horizons: Horizons
     for message in messages:
         try:
             fields = plain_outcome(message.value) or not_null(vars(decode_event(ExecutionOutcome, message, effects)))
+            outcome = arrive(fields, arrival(message), keyed=message.key == fields["trace_urn"].encode())
+            if message.value and message.value.startswith(ASSEMBLED):
+                outcome = as_assembled(outcome, message.value)
+            if horizons:
+                require_young(horizons, outcome.trace[0], outcome.timestamp, own_arrival(outcome))
         except InvalidEvent as error:
             effects.refuse(message, error)
             continue
-        outcome = arrive(fields, arrival(message), keyed=message.key == fields["trace_urn"].encode())
-        if horizons and horizons.refuses(outcome.trace[0], outcome.timestamp, outcome.arrived_at):
-            effects.refuse(message, InvalidEvent(TOO_OLD))
-            continue
         outcomes.append(outcome)
-        if message.value and message.value.startswith(ASSEMBLED):
-            outcomes[-1] = as_assembled(outcomes[-1], message.value)
-        if fields.get("timestamp") not in (None, outcomes[-1].timestamp):
+        if fields.get("timestamp") not in (None, outcome.timestamp):
             effects.after_delivery.append(monitoring.FUTURE_TIMESTAMPS.inc)
     return outcomes

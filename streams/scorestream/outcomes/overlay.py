@@ -5,11 +5,12 @@ of spans. The standing outcome's version is the sum of its layers', so it rises 
 """
 
 import re
+from datetime import datetime
 from typing import NamedTuple
 
 import orjson
 
-from scorestream.outcomes.arrival import PERSONAL, Arrived, Fields, arrive
+from scorestream.outcomes.arrival import PERSONAL, Arrived, Fields, arrive, without_text
 from scorestream_client.json_bytes import canonical
 from scorestream_client.kafka.topics import Outgoing, Topic
 from scorestream_schemas import ExecutionOutcome
@@ -17,7 +18,8 @@ from scorestream_schemas import ExecutionOutcome
 ASSEMBLED = b'{"assembled_from_spans":'
 """How an assembled outcome's message begins. The API and the client drop unknown fields, so they cannot send it."""
 _RENEWS = b',"renews_window":true'
-_SPAN_COUNT = re.compile(rb"(\d{1,9})(%s)?" % _RENEWS)
+_EXPIRED = b',"spans_expired":true'
+_SPAN_COUNT = re.compile(rb"(\d{1,9})(%s)?(%s)?" % (_RENEWS, _EXPIRED))
 _ASSEMBLED_VERSION = "0" * 16
 """How an assembled version begins, where a published one has its time."""
 _DEFAULTS = {name: field.default for name, field in ExecutionOutcome.model_fields.items() if not field.is_required()}
@@ -30,8 +32,11 @@ class Layers(NamedTuple):
     published: Arrived
 
 
-def assembled_message(trace_urn: str, body: bytes, span_count: int, *, renews_window: bool = False) -> Outgoing:
-    value = b"%s%d%s,%s" % (ASSEMBLED, span_count, _RENEWS if renews_window else b"", body[1:])
+def assembled_message(
+    trace_urn: str, body: bytes, span_count: int, *, renews_window: bool = False, text_expired: bool = False
+) -> Outgoing:
+    """An outcome whose text has expired still carries it, since retries are inferred from a hash of the input."""
+    value = b"%s%d%s%s,%s" % (ASSEMBLED, span_count, _RENEWS * renews_window, _EXPIRED * text_expired, body[1:])
     return Outgoing(Topic.OUTCOMES, trace_urn.encode(), value)
 
 
@@ -41,11 +46,17 @@ def as_assembled(outcome: Arrived, payload: bytes) -> Arrived:
     if count is None:
         return outcome
     version = f"{_ASSEMBLED_VERSION}{int(count[1]) + 1:08x}{outcome.version[-8:]}"
-    return outcome._replace(version=version, renews_window=bool(count[2]))
+    outcome = outcome._replace(version=version, renews_window=bool(count[2]))
+    return without_text(outcome) if count[3] else outcome
 
 
 def is_assembled(version: str) -> bool:
     return version.startswith(_ASSEMBLED_VERSION)
+
+
+def own_arrival(outcome: Arrived) -> datetime | None:
+    """The arrival by which its age is judged. An assembled outcome has none: its spans were let in by theirs."""
+    return None if is_assembled(outcome.version) else outcome.arrived_at
 
 
 def stripped(layer: Arrived) -> Arrived:

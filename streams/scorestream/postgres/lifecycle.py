@@ -34,6 +34,8 @@ class Expiry(NamedTuple):
     """Its `where` is the index's condition, and the change must take a row out of that."""
     ready: str = "true"
     """Whether the row may go yet."""
+    settled: str | None = None
+    """What workers wait for besides. `prune` does not."""
     instead: Callable[[Any, Any], None] | None = None
     """A hook that makes the change, where no one statement can."""
 

@@ -15,7 +15,7 @@ from scorestream.scores.figures import TraceRow
 from scorestream.scores.messages import metrics_that_fit
 from scorestream.scores.metrics import folded, unscored_metrics
 from scorestream.scores.records import Trace
-from scorestream.scores.store.tombstones import Tombstones
+from scorestream.scores.store.gate import Facts, verdicts
 from scorestream.scores.store.traces import summaries
 from scorestream.scores.store.transactions import Transaction
 from scorestream_client.json_bytes import digest, encode
@@ -98,13 +98,13 @@ def _message(reward: Row) -> Outgoing:
 
 def adopt(transaction: Transaction, rewards: list[Reward]) -> int:
     """Store rewards that were read back from their topic. Returns how many the table lacked."""
-    if horizons := transaction.horizons:  # A reward from before the horizon, and without its outcome, has expired.
-        old = {(r.tenant_id, r.trace_urn) for r in rewards if horizons.refuses(r.tenant_id, r.timestamp or r.closed_at)}
-        expired = old - summaries(transaction.connection, text_columns(old, 2)).keys()
-        rewards = [reward for reward in rewards if (reward.tenant_id, reward.trace_urn) not in expired]
-    erased = Tombstones(
-        transaction, (("trace", reward.trace_urn) for reward in rewards), (r.tenant_id for r in rewards)
-    )
-    kept = [r.model_dump() for r in rewards if not erased.covers("trace", r.trace_urn, r.tenant_id, r.closed_at)]
+    facts = [Facts(r.tenant_id, r.timestamp or r.closed_at, r.closed_at, trace_urn=r.trace_urn) for r in rewards]
+    judged = list(zip(rewards, verdicts(transaction, facts), strict=True))
+    # A reward from before the horizon has expired, unless its outcome is still stored.
+    old = {(r.tenant_id, r.trace_urn) for r, verdict in judged if verdict.is_too_old}
+    expired = old and old - summaries(transaction.connection, text_columns(old, 2)).keys()
+    kept = [
+        r.model_dump() for r, verdict in judged if not (verdict.trace_erased or (r.tenant_id, r.trace_urn) in expired)
+    ]
     kept = [reward | {"reasons": to_store(reward["reasons"])} for reward in kept]
     return transaction.connection.execute(_SQL["adopt"], (encode(kept).decode(),)).rowcount

@@ -71,6 +71,23 @@ def expire_text(record: Record, has_calls: bool = False) -> None:
         record["comment"], record["expired"] = None, sorted({*gone, *record.get("expired", ())})
 
 
+def has_text(record: Record) -> bool:
+    """Whether `erase_text` may have something to remove."""
+    return record["comment"] is not None or _has_judges_metadata(record)
+
+
+def erase_text(record: Record) -> None:
+    """Remove what may quote the trace's payloads, as `erased_text` in tables.py does to a stored record."""
+    record["comment"] = None
+    if _has_judges_metadata(record):
+        record["metadata"] = None
+
+
+def _has_judges_metadata(record: Record) -> bool:
+    is_judges = record["kind"] == "placed" or (record["kind"] == "signal" and record["feedback_source"] == "EVALUATOR")
+    return is_judges and record["metadata"] is not None
+
+
 def derived_record(
     kind: Kind,
     record_id: str,

@@ -9,10 +9,10 @@ from scorestream.runtime.batches import Effects, Incoming
 from scorestream.scores.horizons import TOO_OLD
 from scorestream.scores.messages import check_record, is_outcome_notice, read_record, score_message
 from scorestream.scores.records import Record, trace_of
-from scorestream.scores.store.expired import unexpired_records
+from scorestream.scores.store.admitting import admitted_records
+from scorestream.scores.store.gate import by_age
 from scorestream.scores.store.indirect import current_records
 from scorestream.scores.store.records import store_records
-from scorestream.scores.store.tombstones import of_surviving_tenants, surviving_records
 from scorestream.scores.store.traces import Rewrite
 from scorestream.scores.store.transactions import Transaction
 from scorestream_client.errors import InvalidEvent
@@ -36,7 +36,11 @@ def sink(transaction: Transaction, messages: list[Incoming], effects: Effects) -
             continue
         if not is_outcome_notice(value):
             record = read_record(value)
-            if horizons and record["kind"] in _SENT and horizons.refuses(record["tenant_id"], record["timestamp"]):
+            if (
+                horizons
+                and record["kind"] in _SENT
+                and by_age(horizons, record["tenant_id"], record["timestamp"]).is_too_old
+            ):
                 effects.refuse(message, InvalidEvent(TOO_OLD))  # `prune` may have overtaken its signal.
             else:
                 (indirect if record["kind"] == "placed" else records).append(record)
@@ -44,10 +48,8 @@ def sink(transaction: Transaction, messages: list[Incoming], effects: Effects) -
             notices.append(read_record(value))
             last_key = message.key
 
-    if horizons:
-        records = unexpired_records(transaction, horizons, records)
-    notices, indirect = of_surviving_tenants(transaction, notices), of_surviving_tenants(transaction, indirect)
-    records = surviving_records(transaction, records) + current_records(transaction.connection, indirect)
+    notices, records, indirect = (admitted_records(transaction, some) for some in (notices, records, indirect))
+    records += current_records(transaction.connection, indirect)
     read = notices + records
     touched = set(map(trace_of, read))
     if not touched:

@@ -13,7 +13,7 @@ from scorestream_schemas import FeedbackSignal
 Fields = dict[str, Any]
 """A signal's fields with its `arrived_at`. Those of a foreign score have no `feedback_source`."""
 
-_OF_THE_MESSAGE = {"foreign_score", "tenant_id", "sent_at", "amended"}
+_OF_THE_MESSAGE = {"foreign_score", "tenant_id", "sent_at", "amended", "first_arrived_at"}
 
 
 class Change(NamedTuple):
@@ -44,6 +44,8 @@ def foreign_change(score: ForeignScore, payload: bytes, arrived_at: datetime) ->
         fields |= {"timestamp": event_time(score.timestamp or sent_at, arrived_at), "arrived_at": arrived_at}
         if score.trace_urn is not None:
             fields.pop("session_id", None)
+    if score.first_arrived_at is not None:
+        payload = payload.rpartition(b',"first_arrived_at":')[0] + b"}"
     version = version_at(sent_at, digest(payload), action == "retract")
     return Change(
         score.tenant_id, digest(canonical(("foreign", score.id))), version, _packed(fields), action != "amend"

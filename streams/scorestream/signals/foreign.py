@@ -44,6 +44,8 @@ class ForeignScore(Message):
     calls: Calls | None = None
     actor_urn: Id | None = None
     timestamp: Time | None = None
+    first_arrived_at: Time | None = None
+    """When the span that carried it reached Kafka. It is the message's last field, and no part of its version."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -6,9 +6,10 @@ from typing import Any
 from scorestream import monitoring
 from scorestream.runtime.batches import Effects, Incoming, arrival, decode_event
 from scorestream.runtime.plain import ShortCut
-from scorestream.scores.horizons import TOO_OLD, Horizons
+from scorestream.scores.horizons import Horizons
 from scorestream.scores.messages import record_message
 from scorestream.scores.records import Record, event_time, expire_text
+from scorestream.scores.store.gate import require_young
 from scorestream.signals.changes import Change, foreign_change, session_change
 from scorestream.signals.foreign import ForeignScore, is_foreign
 from scorestream.signals.records import record_of
@@ -49,17 +50,20 @@ def read_signals(
                 signal, score = None, sent["score"]
             elif message.value and is_foreign(message.value):
                 foreign, arrived_at = decode(ForeignScore, message.value), arrival(message)
+                arrived_at = min(arrived_at, foreign.first_arrived_at or arrived_at)
                 times = (event_time(time, arrived_at) for time in (foreign.sent_at, foreign.timestamp))
-                if horizons and horizons.refuses(foreign.tenant_id, min(times), arrived_at):
-                    raise InvalidEvent(TOO_OLD)
+                require_young(horizons, foreign.tenant_id, min(times), arrived_at)
                 changes.append(foreign_change(foreign, message.value, arrived_at))
                 continue
             else:
                 signal = decode_event(FeedbackSignal, message, effects)
                 sent, score = vars(signal), score_of(signal, rules)
             record = record_of(sent, score, arrival(message))
-            if horizons:
-                _hold_to(horizons, record, bool(sent["calls"]))
+            if (
+                horizons
+                and require_young(horizons, sent["tenant_id"], record["timestamp"], record["arrived_at"]).text_expired
+            ):
+                expire_text(record, bool(sent["calls"]))
             if record["trace_urn"] is None:
                 record["trace_urn"] = _LONGEST_URN
             outgoing = record_message(record)
@@ -75,12 +79,3 @@ def read_signals(
             changes.append(session_change(signal, record))
         else:
             yield record, outgoing, signal, message.value or b""
-
-
-def _hold_to(horizons: Horizons, record: Record, has_calls: bool) -> None:
-    """Remove the text of a signal that is too old for it. Raises InvalidEvent for one that is too old to count."""
-    payloads, traces = horizons.of(record["tenant_id"])
-    if traces.has_passed(record["timestamp"], record["arrived_at"]):
-        raise InvalidEvent(TOO_OLD)
-    if payloads.has_passed(record["timestamp"], record["arrived_at"]):
-        expire_text(record, has_calls)

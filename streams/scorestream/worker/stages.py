@@ -8,7 +8,13 @@ from scorestream import monitoring
 from scorestream.evaluations.outside import in_judges_direction
 from scorestream.evaluations.store.deferring import MOST_CALLS, deferred_result, store_deferred
 from scorestream.evaluations.store.definitions import current_definitions
-from scorestream.evaluations.store.outside import judges_directions, read_outside, store_outside, without_erased_calls
+from scorestream.evaluations.store.outside import (
+    Outside,
+    judges_directions,
+    read_outside,
+    store_outside,
+    without_calls,
+)
 from scorestream.evaluations.store.results import owe_outcomes
 from scorestream.indirect.store import follow_sessions, store_changes
 from scorestream.outcomes.intake import read_outcomes
@@ -18,18 +24,20 @@ from scorestream.postgres.connection import Connection
 from scorestream.rewards.late import count_late
 from scorestream.rewards.pending import open_windows
 from scorestream.runtime.batches import Effects, Incoming
-from scorestream.runtime.deferred import defer
+from scorestream.runtime.deferred import Deferred, defer
 from scorestream.runtime.deferred_work import StoreDeferred
 from scorestream.runtime.wakeups import SOON
-from scorestream.scores.messages import record_message
-from scorestream.scores.records import Record
+from scorestream.scores.messages import read_record, record_message
+from scorestream.scores.records import Record, erase_text
 from scorestream.scores.sink import sink
-from scorestream.scores.store.tombstones import surviving_records
+from scorestream.scores.store.admitting import facts_of, is_erased
+from scorestream.scores.store.gate import verdicts
 from scorestream.scores.store.transactions import Transaction, current
 from scorestream.signals.changes import Change
 from scorestream.signals.intake import read_signals
 from scorestream.spans.intake import store_spans
 from scorestream.upkeep.lifecycle.forgetting import forget_text
+from scorestream_client.kafka.topics import Outgoing
 from scorestream_client.settings import Spans
 from scorestream_schemas import FeedbackSource
 
@@ -59,7 +67,8 @@ def _stored(transaction: Transaction, stored: StoredOutcomes, effects: Effects) 
     effects.awaited = bool(stored.opened) and min(map(itemgetter(2), stored.opened)) <= transaction.now + SOON
     _count_late(transaction, stored.retries + stored.changes, effects)
     if stored.new and (definitions := current_definitions(transaction.connection)) is not None:
-        owe_outcomes(transaction, definitions, stored.new, stored.replaced)
+        replaced = stored.replaced and stored.replaced - {one.trace for one in stored.new if one.keeps_results}
+        owe_outcomes(transaction, definitions, stored.new, replaced)
     follow_sessions(transaction, stored.sessions)
     forget_text(transaction, [outcome.trace for outcome in stored.new if outcome.anonymous])
     effects.messages += map(record_message, stored.records)
@@ -68,7 +77,9 @@ def _stored(transaction: Transaction, stored: StoredOutcomes, effects: Effects) 
 
 def signals(transaction: Transaction, messages: list[Incoming]) -> Effects:
     """Write each signal as a record. An EVALUATOR signal is also stored as an outside result."""
-    effects, records, results, heavy = Effects(), [], [], []
+    effects, records = Effects(), []
+    results: dict[int, Outside] = {}
+    heavy: dict[int, Deferred] = {}
     changes: list[Change] = []
     judged = cache(partial(judges_directions, transaction.connection))  # Most batches have no outside result.
     for record, outgoing, signal, sent in read_signals(
@@ -79,21 +90,43 @@ def signals(transaction: Transaction, messages: list[Incoming]) -> Effects:
                 record, outgoing = turned, record_message(turned)
                 record["metadata"] = None  # It is in `outgoing`, and parsed it can take many times its size.
             if (calls := len(signal.calls or ())) > MOST_CALLS and "expired" not in record:
-                heavy.append(deferred_result(record, outgoing.value, sent, calls))
+                heavy[len(effects.messages)] = deferred_result(record, outgoing.value, sent, calls)
             else:
-                results.append(read_outside(signal, record, transaction.rules, judged()))
+                results[len(effects.messages)] = read_outside(signal, record, transaction.rules, judged())
         effects.messages.append(outgoing)
         if transaction.has_tombstones:
             records.append(record)
     store_changes(transaction, changes)
     if transaction.has_tombstones:
-        surviving = set(map(id, surviving_records(transaction, records)))
-        effects.messages = [out for one, out in zip(records, effects.messages, strict=True) if id(one) in surviving]
-        results = without_erased_calls(transaction, [result for result in results if id(result.record) in surviving])
-    store_outside(transaction.connection, results)
-    defer(transaction.connection, heavy)
-    effects.messages += (message for result in results for message in result.messages)
+        effects.messages = _without_erased(transaction, records, effects.messages, results, heavy)
+    store_outside(transaction.connection, results.values())
+    defer(transaction.connection, list(heavy.values()))
+    effects.messages += (message for result in results.values() for message in result.messages)
     return effects
+
+
+def _without_erased(
+    transaction: Transaction,
+    records: list[Record],
+    messages: list[Outgoing],
+    results: dict[int, Outside],
+    heavy: dict[int, Deferred],
+) -> list[Outgoing]:
+    """What erasure leaves of the records' messages. It changes `results` and `heavy`, whose keys are their places."""
+    facts = [facts_of(record, at in results or at in heavy) for at, record in enumerate(records)]
+    kept = []
+    for at, verdict in enumerate(verdicts(transaction, facts, stores_text=True)):
+        if is_erased(verdict):
+            results.pop(at, None)
+            heavy.pop(at, None)
+        elif verdict.text_erased:
+            erase_text(record := read_record(messages[at].value))
+            kept.append(record_message(record))
+            if at in results:
+                results[at] = without_calls(results[at])
+        else:
+            kept.append(messages[at])
+    return kept
 
 
 def deferred_results(connection: Connection, waiting: list[bytes]) -> StoreDeferred:

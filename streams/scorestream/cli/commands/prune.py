@@ -18,10 +18,12 @@ def prune(
     from scorestream.cli.progress import progress
     from scorestream.cli.retention import expiring_lines, periods_text
     from scorestream.postgres.database import database
+    from scorestream.runtime import outbox
     from scorestream.upkeep.retention import pruning
     from scorestream.upkeep.retention.counting import Expiring, count_expiring
     from scorestream.upkeep.retention.parts import Old, Part
     from scorestream.upkeep.retention.stored import stored_retention
+    from scorestream.upkeep.sending import changing
     from scorestream_client.retention_settings import Retention
 
     settings, console, done = read_settings(), err if as_json else out, Expiring()
@@ -51,5 +53,8 @@ def prune(
 
                     pruning.prune(connection, seen, seen.now, lambda: time.sleep(0.05), report)
                 console.print(expiring_lines("Deleted", done)[0], soft_wrap=True)
+                if done.total["spans"] and outbox.newest(connection) is not None:
+                    with changing(settings):  # It sends the outcomes that open traces were given, text and all.
+                        pass
     if as_json:
         print_json({"dry_run": dry_run, **done.as_json()})

@@ -1,14 +1,13 @@
 """Outside results with many calls, as they wait in the queue of deferred events. Their records do not wait."""
 
-from dataclasses import replace
-
-from scorestream.evaluations.store.outside import judges_directions, read_outside, store_outside, without_erased_calls
+from scorestream.evaluations.store.outside import judges_directions, read_outside, store_outside, without_calls
 from scorestream.runtime import deferred, outbox
 from scorestream.runtime.deferred import Deferred
 from scorestream.scores.messages import read_record
 from scorestream.scores.records import Record, expire_text
+from scorestream.scores.store.admitting import facts_of, is_erased
 from scorestream.scores.store.forgetting import Forgetting
-from scorestream.scores.store.tombstones import surviving_records
+from scorestream.scores.store.gate import verdicts
 from scorestream.scores.store.transactions import Transaction
 from scorestream_client.decoding import decode_what_fits
 from scorestream_client.json_bytes import encode
@@ -28,26 +27,27 @@ def deferred_result(record: Record, written: bytes, sent: bytes, calls: int) -> 
 
 def store_deferred(transaction: Transaction, payloads: list[bytes]) -> list[Outgoing]:
     """Store what erasure and retention have left of these results, and return their messages."""
-    judged, results, horizons = judges_directions(transaction.connection), [], transaction.horizons
-    for written, _, sent in (payload.partition(b"\n") for payload in payloads):
-        for record in surviving_records(transaction, [read_record(written)]):
-            if horizons and horizons.refuses(record["tenant_id"], record["timestamp"]):
-                continue
-            if horizons and horizons.strips(record["tenant_id"], record["timestamp"]):
-                expire_text(record, has_calls=True)
-            signal, _ = decode_what_fits(FeedbackSignal, sent)
-            results.append(read_outside(signal, record, transaction.rules, judged))
-    if transaction.has_tombstones:
-        results = without_erased_calls(transaction, results)
+    judged, results = judges_directions(transaction.connection), []
+    parts = [payload.partition(b"\n") for payload in payloads]
+    records = [read_record(written) for written, _, _ in parts]
+    found = verdicts(transaction, [facts_of(record, has_calls=True) for record in records], stores_text=True)
+    for record, (_, _, sent), verdict in zip(records, parts, found, strict=True):
+        if is_erased(verdict) or verdict.is_too_old:
+            continue
+        if verdict.text_expired:
+            expire_text(record, has_calls=True)
+        signal, _ = decode_what_fits(FeedbackSignal, sent)
+        result = read_outside(signal, record, transaction.rules, judged)
+        results.append(without_calls(result) if verdict.text_erased else result)
     store_outside(transaction.connection, results)
     return [message for result in results for message in result.messages]
 
 
 def forget(transaction: Transaction, forgetting: Forgetting) -> None:
-    """Store at once the waiting results that the new tombstones may cover. Call it after the results' own `forget`."""
+    """Store at once the waiting results that the new tombstones may cover."""
     if forgetting.expired:
         return
-    connection, erasing = transaction.connection, replace(transaction, has_tombstones=True)
+    connection = transaction.connection
     urns = [urn for _, urn in (*forgetting.traces, *forgetting.stripped, *filter(None, [forgetting.actor]))]
     for found in deferred.holding(connection, map(encode, urns), Topic.SIGNALS):
-        outbox.post(connection, store_deferred(erasing, deferred.remove(connection, [found])))
+        outbox.post(connection, store_deferred(transaction, deferred.remove(connection, [found])))

@@ -3,10 +3,7 @@
 from scorestream.postgres.connection import Connection, columns
 from scorestream.postgres.statements import statements
 from scorestream.postgres.steps import by_index
-from scorestream.scores.records import Record
 from scorestream.scores.store import transactions
-from scorestream.scores.store.tombstones import Tombstones, hold_text
-from scorestream.scores.store.transactions import Transaction
 
 _NAME = "CASE WHEN e.outside THEN e.tenant_id || '/' || e.name END"
 _SQL = statements(
@@ -32,12 +29,3 @@ def forget_names(connection: Connection) -> None:
         with transactions.exclusive(connection):
             by_index(connection)
             connection.execute(_SQL["delete_unused_names"], columns(unused, 2))
-
-
-def erased_calls(transaction: Transaction, records: list[Record]) -> list[bool]:
-    """Whether the calls behind each record are erased. The answer holds until the transaction ends."""
-    hold_text(transaction)
-    erased = Tombstones(transaction, (("calls", record["trace_urn"]) for record in records))
-    return [
-        erased.covers("calls", r["trace_urn"], r["tenant_id"], min(r["timestamp"], r["arrived_at"])) for r in records
-    ]

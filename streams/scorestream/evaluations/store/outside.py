@@ -9,13 +9,11 @@ import orjson
 
 from scorestream.evaluations.messages import call_messages, result_message
 from scorestream.evaluations.outside import Directions, outside_result, reread
-from scorestream.evaluations.store.forgetting import erased_calls
 from scorestream.postgres.connection import Connection, columns
 from scorestream.postgres.statements import statements
 from scorestream.runtime import outbox
 from scorestream.scores.metrics import folded, metric_rules
 from scorestream.scores.records import Record, Trace
-from scorestream.scores.store.transactions import Transaction
 from scorestream_client.errors import InvalidEvent
 from scorestream_client.json_bytes import encode
 from scorestream_client.kafka.topics import Outgoing
@@ -44,12 +42,8 @@ def read_outside(signal: FeedbackSignal, record: Record, rules: Rules, judged: D
     return _encoded(record, outside_result(signal, record, rules, judged))
 
 
-def without_erased_calls(transaction: Transaction, results: list[Outside]) -> list[Outside]:
-    erased = erased_calls(transaction, [one.record for one in results]) if results else []
-    return [
-        _encoded(one.record, orjson.loads(one.row) | {"calls": []}) if gone else one
-        for one, gone in zip(results, erased, strict=True)
-    ]
+def without_calls(result: Outside) -> Outside:
+    return _encoded(result.record, orjson.loads(result.row) | {"calls": []})
 
 
 def _encoded(record: Record, result: dict[str, Any]) -> Outside:

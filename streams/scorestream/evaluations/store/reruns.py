@@ -12,7 +12,7 @@ from scorestream.postgres.connection import Conflict, Connection, columns, trans
 from scorestream.postgres.statements import statements
 from scorestream.runtime import outbox
 from scorestream.scores.store import transactions
-from scorestream.scores.store.tombstones import Tombstones
+from scorestream.scores.store.gate import Facts, verdicts
 from scorestream.scores.store.transactions import Transaction
 
 _SQL = statements(__file__)
@@ -75,20 +75,19 @@ def _pages(connection: Connection) -> Iterator[dict[str, str]]:
 
 
 def _owe_page(name: str, outcomes: Outcomes, page: dict[str, str], count_only: bool, transaction: Transaction) -> int:
-    connection, horizons = transaction.connection, transaction.horizons
+    connection = transaction.connection
     definition = current_definition(connection, name)
     statement = _SQL["unevaluated"] + (b"" if count_only else b"FOR SHARE OF o")
     rows = connection.tuples(statement, outcomes._asdict() | page | {"name": name, "id": definition.id})
     # An outcome that has lost its payloads, or is about to, cannot be judged, and keeps the scores that it had.
-    erased = Tombstones(transaction, (("calls", row[1]) for row in rows))
+    facts = [Facts(tenant, time, time, trace_urn=urn, has_text=True) for tenant, urn, _, time, _ in rows]
     outside = not_covered(connection, definition, [row[:2] for row in rows])
     owed = [
         Owed((tenant, urn), version, definition, history)
-        for tenant, urn, version, time, history in rows
+        for (tenant, urn, version, _, history), verdict in zip(rows, verdicts(transaction, facts), strict=True)
         if (tenant, urn) not in outside
         and definition.samples((tenant, urn))
-        and not erased.covers("calls", urn, tenant, time)
-        and not (horizons and (horizons.strips(tenant, time) or horizons.refuses(tenant, time)))
+        and not (verdict.text_erased or verdict.text_expired or verdict.is_too_old)
     ]
     if not count_only:
         owe_again(transaction, owed)

@@ -1,21 +1,16 @@
 """The hooks that bring what was derived from outcomes to those that are left."""
 
-from dataclasses import replace
-
-import orjson
 from psycopg.rows import TupleRow
 
-from scorestream.outcomes.arrival import PERSONAL, Arrived, Fields
-from scorestream.outcomes.derived import named_traces
 from scorestream.outcomes.paths import PathCounts, paths_of
 from scorestream.outcomes.store import retries
+from scorestream.outcomes.store.admitting import admitted_outcomes
 from scorestream.outcomes.store.deferring import packed, unpacked
 from scorestream.outcomes.store.paths import drop_rare_paths, save_counts
 from scorestream.postgres.connection import Connection, columns
 from scorestream.postgres.statements import statements
 from scorestream.runtime import deferred
 from scorestream.scores.store.forgetting import Forgetting
-from scorestream.scores.store.tombstones import Subject, Tombstones
 from scorestream.scores.store.transactions import Transaction
 from scorestream_client.json_bytes import canonical
 
@@ -66,46 +61,13 @@ def _keep_retries(connection: Connection, gone: list[TupleRow]) -> None:
 
 def _forget_deferred(transaction: Transaction, forgetting: Forgetting) -> int:
     """Apply the new tombstones to the outcomes that wait. Returns how many it deleted or stripped."""
-    connection, erasing, count = transaction.connection, replace(transaction, has_tombstones=True), 0
+    connection, count = transaction.connection, 0
     urns = [urn for _, urn in (*forgetting.traces, *filter(None, [forgetting.actor]))]
     for found in deferred.holding(connection, map(canonical, urns)):
         [outcome] = map(unpacked, deferred.read(connection, [found]))
-        if kept := surviving_outcomes(erasing, [outcome]):
+        if kept := admitted_outcomes(transaction, [outcome]):
             deferred.replace(connection, found, packed(kept[0]))
         else:
             deferred.remove(connection, [found])
         count += not kept or kept[0].anonymous > outcome.anonymous
     return count
-
-
-def _without_traces(fields: Fields, urns: set[str]) -> Fields:
-    kept = dict(fields)
-    if kept.get("retry_of") in urns:
-        del kept["retry_of"]
-    if "used_traces" in kept:
-        kept["used_traces"] = [urn for urn in kept["used_traces"] if urn not in urns]
-    return kept
-
-
-def surviving_outcomes(transaction: Transaction, outcomes: list[Arrived]) -> list[Arrived]:
-    """Drop the outcomes of erased traces. Remove erased actors and traces from the rest, which keep their version."""
-    if not transaction.has_tombstones:
-        return outcomes
-    urns: list[tuple[Subject, str | None]] = [("actor", outcome.fields.get("actor_urn")) for outcome in outcomes]
-    urns += [("trace", urn) for outcome in outcomes for _, urn in (outcome.trace, *named_traces(outcome.fields))]
-    erased = Tombstones(transaction, urns, (outcome.trace[0] for outcome in outcomes))
-    if not erased:
-        return outcomes
-    kept = []
-    for outcome in outcomes:
-        (tenant, urn), time = outcome.trace, min(outcome.timestamp, outcome.arrived_at)
-        if erased.covers("trace", urn, tenant, time):
-            continue
-        if erased.covers("actor", outcome.fields.get("actor_urn"), tenant, time):
-            fields = {name: value for name, value in outcome.fields.items() if name not in PERSONAL}
-            outcome = outcome._replace(fields=fields, body=canonical(fields), repeat_key=None, anonymous=True)
-        if gone := {named for _, named in named_traces(outcome.fields) if erased.covers("trace", named, tenant, time)}:
-            body = canonical(_without_traces(orjson.loads(outcome.body), gone))
-            outcome = outcome._replace(fields=_without_traces(outcome.fields, gone), body=body)
-        kept.append(outcome)
-    return kept

@@ -6,10 +6,11 @@ import orjson
 
 from scorestream.outcomes.arrival import Arrived, arrive, without_text
 from scorestream.outcomes.overlay import Layers, is_assembled, laid_over, stripped
+from scorestream.outcomes.store.admitting import facts_of
 from scorestream.postgres.connection import Connection, columns, text_columns
 from scorestream.postgres.statements import statements
 from scorestream.scores.records import Trace
-from scorestream.scores.store.tombstones import Tombstones
+from scorestream.scores.store.gate import verdicts
 from scorestream.scores.store.transactions import Transaction
 from scorestream_schemas.fields import read_time
 
@@ -42,14 +43,9 @@ def overlaid(transaction: Transaction, outcomes: list[Arrived], standing: Mappin
     both = {
         t: Layers(layers[t, True], layers[t, False]) for t in traces if (t, True) in layers and (t, False) in layers
     }
-    erased = Tombstones(transaction, (("calls", urn) for _, urn in both))
-    for (tenant, urn), pair in both.items():
-        earliest = min(min(layer.timestamp, layer.arrived_at) for layer in pair)
-        if any(layer.anonymous for layer in pair) or erased.covers("calls", urn, tenant, earliest):
-            both[tenant, urn] = Layers(*map(stripped, pair))
-    expired = _with_expired_text(transaction, both)
-    for trace in expired:
-        both[trace] = Layers(*map(without_text, both[trace]))
+    laid = {trace: laid_over(pair) for trace, pair in both.items()}
+    if transaction.is_gated:
+        _hold_to_gate(transaction, both, laid)
     if changed := [
         (*layer.trace, is_assembled(layer.version), layer.version, layer.arrived_at, layer.body.decode())
         for pair in both.values()
@@ -57,16 +53,42 @@ def overlaid(transaction: Transaction, outcomes: list[Arrived], standing: Mappin
         if layer is not stored.get((layer.trace, is_assembled(layer.version)))
     ]:
         connection.execute(_SQL["put"], columns(changed, 6))
-    return {trace: laid_over(pair)._replace(text_expired=trace in expired or None) for trace, pair in both.items()}
+    return laid
 
 
-def _with_expired_text(transaction: Transaction, both: Mapping[Trace, Layers]) -> set[Trace]:
-    """The traces whose outcome has had payloads that are now too old. It has the time of its earlier layer."""
-    if not (horizons := transaction.horizons):
-        return set()
-    old = {t for t, pair in both.items() if any(horizons.strips(t[0], one.timestamp, one.arrived_at) for one in pair)}
-    expired = {trace for trace in old if any(without_text(layer).text_expired for layer in both[trace])}
-    return expired.union(transaction.connection.tuples(_SQL["text_expired"], text_columns(old, 2)) if old else ())
+def _hold_to_gate(transaction: Transaction, both: dict[Trace, Layers], laid: dict[Trace, Arrived]) -> None:
+    """Where one layer has lost its text, take it from the other layer and from the outcome that they make."""
+    rows = transaction.connection.tuples(_SQL["text_expired"], text_columns(both, 2))
+    expired_before = {(tenant, urn): (session_id, repeat_key) for tenant, urn, session_id, repeat_key in rows}
+    facts = [facts_of(layer)._replace(has_text=True) for pair in both.values() for layer in pair]
+    found = iter(verdicts(transaction, facts))
+    for trace, pair in both.items():
+        its = next(found), next(found)
+        if any(layer.anonymous for layer in pair) or any(verdict.text_erased for verdict in its):
+            pair = both[trace] = Layers(*map(stripped, pair))
+            laid[trace] = laid_over(pair)
+        bare = Layers(*map(without_text, pair))
+        is_old = any(verdict.text_expired for verdict in its) or any(layer.text_expired for layer in pair)
+        if trace in expired_before or (is_old and any(layer.text_expired for layer in bare)):
+            repeat_key = _repeat_key(pair, laid[trace], expired_before.get(trace))
+            both[trace] = bare
+            laid[trace] = laid_over(bare)._replace(
+                text_expired=True, repeat_key=repeat_key, keeps_results=trace in expired_before
+            )
+
+
+def _repeat_key(pair: Layers, laid: Arrived, before: tuple[str | None, str | None] | None) -> str | None:
+    """The key that the outcome would have with its input. `before` is the stored outcome's session and key."""
+    if laid.anonymous:
+        return None
+    session_id = laid.fields.get("session_id")
+    known = (
+        (session_id, pair.published.repeat_key),
+        before or (None, None),
+        (session_id, laid.repeat_key),
+        (pair.assembled.fields.get("session_id"), pair.assembled.repeat_key),
+    )
+    return next((key for its_session, key in known if key and its_session == session_id), None)
 
 
 def _read(connection: Connection, statement: str, traces: Collection[Trace]) -> dict[Key, Arrived]:

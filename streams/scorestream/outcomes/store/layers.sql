@@ -9,7 +9,7 @@ FROM unnest(%s::text[], %s::text[]) AS w(tenant_id, trace_urn)
 JOIN scorestream.standing_outcomes o ON o.trace_urn = w.trace_urn AND o.tenant_id = w.tenant_id
 
 -- name: text_expired
-SELECT o.tenant_id, o.trace_urn
+SELECT o.tenant_id, o.trace_urn, o.session_id, o.repeat_key
 FROM unnest(%s::text[], %s::text[]) AS w(tenant_id, trace_urn)
 JOIN scorestream.standing_outcomes o ON o.trace_urn = w.trace_urn AND o.tenant_id = w.tenant_id
 WHERE o.text_expired

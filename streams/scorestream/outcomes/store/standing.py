@@ -19,9 +19,8 @@ from scorestream.outcomes.derived import (
 )
 from scorestream.outcomes.mining import Nearness
 from scorestream.outcomes.store import retries
+from scorestream.outcomes.store.admitting import admitted_outcomes
 from scorestream.outcomes.store.deferring import defer_heavy
-from scorestream.outcomes.store.expired import unexpired_outcomes
-from scorestream.outcomes.store.forgetting import surviving_outcomes
 from scorestream.outcomes.store.layers import overlaid
 from scorestream.outcomes.store.paths import load_miner, save_miner
 from scorestream.outcomes.store.turns import await_turn
@@ -96,9 +95,7 @@ def store_outcomes(
     Heavy outcomes are deferred. When their turn comes, the caller passes what `compare_ahead` found for them.
     """
     connection = transaction.connection
-    outcomes = surviving_outcomes(transaction, outcomes)
-    if transaction.horizons:
-        outcomes = unexpired_outcomes(transaction.horizons, outcomes)
+    outcomes = admitted_outcomes(transaction, outcomes)
     if not outcomes:
         return StoredOutcomes([], [], set(), [], [], [], set(), [])
 
@@ -185,10 +182,10 @@ def _delete(
     connection: Connection, replaced: dict[Trace, _Standing], new: dict[Trace, Arrived]
 ) -> list[retries.Touched]:
     touched = []
-    for tenant, urn, repeat_key, timestamp, fields, rewritten_at, exchange_hash, respelled in (
+    for tenant, urn, repeat_key, timestamp, fields, rewritten_at, exchange_hash in (
         connection.tuples(_SQL["delete"], text_columns(replaced, 2)) if replaced else ()
     ):
-        if not _same_exchange(connection, new[tenant, urn], exchange_hash, respelled):
+        if _exchange_hash(new[tenant, urn]) != exchange_hash:
             rewritten_at = max(new[tenant, urn].timestamp, timestamp + timedelta.resolution)
             replaced[tenant, urn].is_rewritten = True
         replaced[tenant, urn].fields, replaced[tenant, urn].rewritten_at = fields, rewritten_at
@@ -196,13 +193,10 @@ def _delete(
     return touched
 
 
-def _same_exchange(connection: Connection, outcome: Arrived, stored_hash: bytes, respelled: str | None) -> bool:
-    """Whether its input and output are the stored ones, which come as a hash, and as text if that is not canonical."""
+def _exchange_hash(outcome: Arrived) -> bytes:
+    """A hash of its input and output, as the statement `delete` gives it for the stored outcome."""
     body = orjson.loads(outcome.body)
-    exchange = canonical([body.get("input"), body.get("output")])
-    if sha256(exchange).digest() == stored_hash:
-        return True
-    return respelled is not None and bool(connection.value(_SQL["same_json"], (respelled, exchange.decode())))
+    return sha256(canonical([body.get("input"), body.get("output")])).digest()
 
 
 def _windows(outcomes: list[Arrived], before: dict[Trace, Window], default: timedelta) -> dict[Trace, Window]:

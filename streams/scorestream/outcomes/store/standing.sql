@@ -10,12 +10,7 @@ DELETE FROM scorestream.standing_outcomes o USING unnest(%s::text[], %s::text[])
 WHERE o.trace_urn = w.trace_urn AND o.tenant_id = w.tenant_id
 RETURNING o.tenant_id, o.trace_urn, o.repeat_key, o."timestamp", o.body::jsonb - $PAYLOADS,
           o.rewritten_at, sha256(convert_to(concat('[', coalesce(o.body -> 'input', 'null'), ',',
-                                                        coalesce(o.body -> 'output', 'null'), ']'), 'UTF8')),
-          -- Release 0.1's `erase` passed some bodies through jsonb, which shows in the space after their first key.
-          CASE WHEN left(o.body::text, 40) ~ '^\{"\w+": ' THEN json_build_array(o.body -> 'input', o.body -> 'output')::text END
-
--- name: same_json
-SELECT %s::jsonb = %s::jsonb
+                                                        coalesce(o.body -> 'output', 'null'), ']'), 'UTF8'))
 
 -- name: move_windows
 -- For traces whose first outcome to reach Kafka was not the first to be stored.

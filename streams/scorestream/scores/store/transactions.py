@@ -32,6 +32,11 @@ class Transaction:
     horizons: Horizons | None = None
     """None where `[retention]` has never been on."""
 
+    @property
+    def is_gated(self) -> bool:
+        """False while nothing was ever erased and nothing can expire, so that the gate would pass every event."""
+        return self.has_tombstones or self.horizons is not None
+
 
 @lru_cache(maxsize=4)
 def _rules(text: str) -> Rules:

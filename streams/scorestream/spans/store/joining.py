@@ -1,6 +1,6 @@
 """Writing the outcomes of the traces that have been quiet for long enough, and letting their spans go in time."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -12,6 +12,8 @@ from scorestream.postgres.sweeps import Sweeps
 from scorestream.rewards.pending import wake_rewards
 from scorestream.runtime import outbox
 from scorestream.scores.records import Trace
+from scorestream.scores.store.gate import PASSES, Facts, Verdict, verdicts
+from scorestream.scores.store.tombstones import remember
 from scorestream.scores.store.transactions import Transaction
 from scorestream.spans.assembly import assemble
 from scorestream.spans.completeness import awaited_span
@@ -68,32 +70,44 @@ def join_due(transaction: Transaction, stored_through: datetime, settings: Spans
         if is_provisional:
             provisional.add(one.trace)
     delete(connection, without_ai)
-    erased = set()
-    if transaction.has_tombstones and waiting:
-        erased = set(connection.tuples(_SQL["erased"], text_columns([one.trace for one in waiting], 2)))
-    left_out, running = join(connection, waiting, erased, settings.keep, patient - erased, provisional)
+    found = verdicts_on(transaction, [one.trace for one in waiting]) if transaction.is_gated else {}
+    erased = {trace for trace, verdict in found.items() if verdict.text_erased}
+    left_out, running = join(transaction, waiting, found, settings.keep, patient - erased, provisional)
     if running:
         awaited = text_columns([(*trace, span_id) for trace, span_id in running.items()], 3)
         connection.execute(_SQL["still_running"], (settings.give_up, *awaited))
-    if (horizons := transaction.horizons) and (joined := [one.trace for one in waiting if one.trace not in running]):
-        times = connection.tuples(_SQL["times"], text_columns(joined, 2))
-        seal(connection, [(tenant, urn) for tenant, urn, *its in times if horizons.strips(tenant, *its)])
+    expired = {trace for trace, verdict in found.items() if verdict.text_expired}
+    seal(connection, erased | (expired - running.keys()))
     return Joined(len(rows), left_out)
 
 
+def verdicts_on(transaction: Transaction, traces: Collection[Trace]) -> dict[Trace, Verdict]:
+    """The gate's verdict on each trace's spans as a whole. Their text is erased if any names an erased actor."""
+    rows = transaction.connection.tuples(_SQL["facts"], text_columns(traces, 2)) if traces else []
+    facts = [
+        Facts(tenant, ended_at, began_at, arrived_at, urn, hashed_actors=actors, has_text=True, is_of_spans=True)
+        for tenant, urn, began_at, ended_at, arrived_at, actors in rows
+    ]
+    return {
+        (tenant, urn): verdict._replace(text_erased=verdict.text_erased or verdict.actor_erased)
+        for (tenant, urn, *_), verdict in zip(rows, verdicts(transaction, facts), strict=True)
+    }
+
+
 def join(
-    connection: Connection,
+    transaction: Transaction,
     waiting: list[Waiting],
-    erased: Collection[Trace],
+    found: Mapping[Trace, Verdict],
     keep: timedelta,
     patient: Collection[Trace] = (),
     provisional: Collection[Trace] = (),
 ) -> tuple[list[tuple[str, str]], dict[Trace, str]]:
     """Write the traces' outcomes. Returns the fields that did not fit, and the span that each unjoined trace awaits.
 
-    The traces in `erased` are an erased actor's: their outcomes have no payloads or tags, and their spans go. Those in
+    `found` has the gate's verdicts: an erased actor's outcome has no actor, payloads or tags. The traces in
     `patient` are joined only if they are complete. Those in `provisional` begin their rewards' windows anew.
     """
+    connection = transaction.connection
     digests: dict[Trace, str] = {}
     awaited: dict[Trace, str] = {}
     running: dict[Trace, str] = {}
@@ -108,21 +122,29 @@ def join(
                 awaited[one.trace] = span_id
             if (fields := assemble(spans)) is None:
                 continue
-            if one.trace in erased:
-                fields = {name: value for name, value in fields.items() if name == "actor_urn" or name not in PERSONAL}
+            verdict = found.get(one.trace, PASSES)
+            if verdict.text_erased:
+                fields = {name: value for name, value in fields.items() if name not in PERSONAL}
             body, misfits = fit(fields | {"tenant_id": one.tenant_id})
             digests[one.trace] = digest(body)
             if digests[one.trace] != one.outcome_digest or one.trace in provisional:
                 left_out.extend((name, one.trace_urn) for name in misfits)
-                yield assembled_message(one.trace_urn, body, one.spans, renews_window=one.trace in provisional)
+                yield assembled_message(
+                    one.trace_urn,
+                    body,
+                    one.spans,
+                    renews_window=one.trace in provisional,
+                    text_expired=verdict.text_expired,
+                )
 
+    if erased := sorted(trace for trace, verdict in found.items() if verdict.text_erased):
+        remember(transaction, "calls", erased)  # By this the outcomes stage knows whose they were.
     outbox.post(connection, messages())
     if joined := [one.trace for one in waiting if one.trace not in running]:
         rows = [(*trace, digests.get(trace, ""), awaited.get(trace, "")) for trace in joined]
         noted = connection.tuples(_SQL["joined"], (keep, *text_columns(rows, 4)))
         # A reward is held while a trace with a provisional outcome is open.
         wake_rewards(connection, [(tenant_id, urn) for tenant_id, urn, was_provisional in noted if was_provisional])
-    seal(connection, erased)
     return left_out, running
 
 

@@ -31,20 +31,8 @@ SELECT has_ai, arrived_at, provisional, tenant_id, trace_urn, spans, size, outco
     ) due
 ) sized WHERE ahead < %s
 
--- name: erased
--- The traces that began before their actor was erased. A published outcome's erased actor leaves a `calls` tombstone.
-SELECT t.tenant_id, t.trace_urn
-FROM unnest(%s::text[], %s::text[]) AS w(tenant_id, trace_urn)
-JOIN scorestream.span_traces t ON t.trace_urn = w.trace_urn AND t.tenant_id = w.tenant_id
-WHERE EXISTS (
-    SELECT FROM unnest(t.actors || encode(sha256(convert_to('calls:' || t.trace_urn, 'UTF8')), 'hex')) AS named(urn_hash)
-    JOIN scorestream.erasures e ON e.urn_hash = named.urn_hash AND e.tenant_id IN ('', t.tenant_id)
-    WHERE e.erased_at >= t.arrived_at OR EXISTS (
-        SELECT FROM scorestream.spans s WHERE s.trace_urn = t.trace_urn AND s.tenant_id = t.tenant_id
-           AND s.end_microseconds BETWEEN 1000000 AND extract(epoch FROM e.erased_at) * 1000000))
-
--- name: times
-SELECT t.tenant_id, t.trace_urn, t.ended_at, t.arrived_at
+-- name: facts
+SELECT t.tenant_id, t.trace_urn, coalesce(t.began_at, t.arrived_at), t.ended_at, t.arrived_at, t.actors
 FROM unnest(%s::text[], %s::text[]) AS w(tenant_id, trace_urn)
 JOIN scorestream.span_traces t ON t.trace_urn = w.trace_urn AND t.tenant_id = w.tenant_id
 

@@ -16,6 +16,7 @@ from scorestream.spans.completeness import ANY_SPAN
 from scorestream.spans.convention import Kind
 from scorestream.spans.reading import actors_of, is_root, kind_of
 from scorestream.spans.span import TRACE_SPANS, Span, packed, time_of
+from scorestream.spans.store.aliases import hashed
 from scorestream_client.json_bytes import encode
 from scorestream_client.settings import Spans
 
@@ -34,18 +35,27 @@ class ArrivedSpan(NamedTuple):
         """The span's time as an event."""
         return event_time(time_of(self.span.end_ns) if self.span.end_ns else None, self.at)
 
+    @property
+    def began_at(self) -> datetime:
+        """The earliest of its times. The start of a log record's span is only its place in the request."""
+        has_start = self.span.start_ns and not self.span.is_log
+        return min(self.time, self.at, time_of(self.span.start_ns) if has_start else self.at)
+
 
 @dataclass(slots=True)
 class _Added:
     """What a batch's new spans add to one trace."""
 
     arrived_at: datetime
+    began_at: datetime
     ended_at: datetime
     spans: int = 0
     size: int = 0
     has_root: bool = False
     has_ai: bool = False
     actors: set[str] = field(default_factory=set)
+    evaluated: set[str] = field(default_factory=set)
+    """The aliases that its evaluations name."""
     span_ids: set[str] = field(default_factory=set)
 
 
@@ -73,10 +83,11 @@ class Keeper:
         bodies = [body for _, body in rows.values()]
         for (digest,) in self._connection.tuples(_SQL["insert"], (*traces, list(rows), ends, bodies)):
             (tenant_id, span, arrived_at), body = rows[digest]
-            time = rows[digest][0].time
+            time, began_at = rows[digest][0].time, rows[digest][0].began_at
             if (added := self._added.get((tenant_id, span.trace_id))) is None:
-                added = self._added[tenant_id, span.trace_id] = _Added(arrived_at, time)
+                added = self._added[tenant_id, span.trace_id] = _Added(arrived_at, began_at, time)
             added.arrived_at = max(added.arrived_at, arrived_at)
+            added.began_at = min(added.began_at, began_at)
             added.ended_at = max(added.ended_at, time)
             added.spans += 1
             added.span_ids.add(span.span_id)
@@ -84,6 +95,11 @@ class Keeper:
             added.has_root = added.has_root or is_root(span)
             added.has_ai = added.has_ai or (not span.is_log and kind_of(span) not in (None, Kind.JUDGE))
             added.actors.update(actors_of(span))
+
+    def note_evaluation(self, trace: Trace, alias: str) -> None:
+        """Have the trace's spans found when the trace with this alias is erased. Call it after `add`."""
+        if added := self._added.get(trace):
+            added.evaluated.add(alias)
 
     def finish(self) -> StoredSpans:
         rows = [
@@ -94,9 +110,10 @@ class Keeper:
                 "size": added.size,
                 "has_root": added.has_root,
                 "has_ai": added.has_ai,
-                "actors": [urn_hash("actor", actor) for actor in added.actors],
+                "actors": [*(urn_hash("actor", actor) for actor in added.actors), *map(hashed, added.evaluated)],
                 # A publisher's clock, on a topic that keeps it, must not put the outcome off.
                 "arrived_at": min(added.arrived_at, self._now),
+                "began_at": added.began_at,
                 "ended_at": added.ended_at,
             }
             for (tenant_id, trace_urn), added in self._added.items()

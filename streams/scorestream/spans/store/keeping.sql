@@ -8,16 +8,18 @@ RETURNING digest
 -- A trace without an AI span waits as long as one without a root, since its AI spans may still come.
 -- A trace that awaits a span is not complete without it, whatever other roots come.
 INSERT INTO scorestream.span_traces AS t (tenant_id, trace_urn, spans, size, has_root, has_ai, actors, arrived_at,
-                                          ended_at, due_at)
+                                          began_at, ended_at, due_at)
 SELECT *, arrived_at + CASE WHEN has_root AND has_ai THEN %(settle)s ELSE %(give_up)s END
 FROM json_to_recordset(%(rows)s::json) AS n(tenant_id text, trace_urn text, spans integer, size bigint, has_root boolean,
-                                            has_ai boolean, actors text[], arrived_at timestamptz, ended_at timestamptz)
+                                            has_ai boolean, actors text[], arrived_at timestamptz, began_at timestamptz,
+                                            ended_at timestamptz)
 ORDER BY trace_urn, tenant_id
 ON CONFLICT (trace_urn, tenant_id) DO UPDATE SET
     spans = t.spans + excluded.spans, size = t.size + excluded.size,
     has_root = t.has_root OR (excluded.has_root AND t.awaited IS NULL), has_ai = t.has_ai OR excluded.has_ai,
     actors = CASE WHEN t.actors @> excluded.actors OR t.state = 'sealed' THEN t.actors ELSE t.actors || excluded.actors END,
     arrived_at = greatest(t.arrived_at, excluded.arrived_at), ended_at = greatest(t.ended_at, excluded.ended_at),
+    began_at = least(t.began_at, excluded.began_at),
     state = CASE WHEN t.state = 'sealed' THEN 'sealed' ELSE 'open' END,
     due_at = greatest(t.arrived_at, excluded.arrived_at) + CASE
         WHEN (t.has_root OR (excluded.has_root AND t.awaited IS NULL)) AND (t.has_ai OR excluded.has_ai) THEN %(settle)s

@@ -32,6 +32,10 @@ class Part(NamedTuple):
     expire: Callable[[Transaction, list[Old]], object]
     key: str = "trace_urn"
     has_own_index: bool = True
+    settled: str | None = None
+
+    def for_workers(self) -> "Part":
+        return self._replace(ready=f"{self.ready} AND ({self.settled})") if self.settled else self
 
 
 def _no_row(table: str, condition: str = "true") -> str:
@@ -64,7 +68,8 @@ def _expire(table: Table, expiry: Expiry, transaction: Transaction, old: list[Ol
 def _part(table: Table, expiry: Expiry, kept: RetentionKind, ready: str = "true") -> Part:
     assert table.time, f"{table.name} must say which column is its time"
     among, expire = f"({expiry.edit.where})", partial(_expire, table, expiry)
-    return Part(expiry.name, kept, table.name, table.time, among, f"({expiry.ready}) AND {ready}", expire, table.key)
+    ready = f"({expiry.ready}) AND {ready}"
+    return Part(expiry.name, kept, table.name, table.time, among, ready, expire, table.key, settled=expiry.settled)
 
 
 # No event of a trace may be newer than the horizon, or a replay would bring that one back.

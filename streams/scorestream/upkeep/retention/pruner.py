@@ -7,7 +7,7 @@ from scorestream import monitoring
 from scorestream.postgres.connection import Link
 from scorestream.runtime.barrier import POLL_SECONDS, barrier, explained
 from scorestream.runtime.health import Health
-from scorestream.upkeep.retention.parts import TRACES, Old, Part
+from scorestream.upkeep.retention.parts import PARTS, TRACES, Old, Part
 from scorestream.upkeep.retention.pruning import prune
 from scorestream.upkeep.retention.stored import StoredRetention, stored_retention
 from scorestream_client.kafka.cluster import Cluster
@@ -43,7 +43,7 @@ class Pruner:
                 # The horizons wait for a backlog, whose events were young enough when they reached Kafka.
                 self._health.wait_out(_PART, explained(barrier(self._cluster, connection)), 4 * POLL_SECONDS)
                 self._began, self._searched_seconds = time.monotonic(), 0.0
-                prune(connection, seen, seen.now, self._pause, self._after_step)
+                prune(connection, seen, seen.now, self._pause, self._after_step, map(Part.for_workers, PARTS))
         return _OFF_SECONDS if seen is None else _LOOK_SECONDS
 
     def _after_step(self, part: Part, old: list[Old]) -> None:

@@ -1,6 +1,6 @@
 """A round of pruning: moving the horizons, and then taking what is past them in short transactions."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from functools import partial
@@ -31,7 +31,12 @@ OnPruned = Callable[[Part, list[Old]], None]
 
 
 def prune(
-    connection: Connection, seen: StoredRetention, now: datetime, pause: Callable[[], None], report: OnPruned
+    connection: Connection,
+    seen: StoredRetention,
+    now: datetime,
+    pause: Callable[[], None],
+    report: OnPruned,
+    parts: Iterable[Part] = PARTS,
 ) -> None:
     """Take all that had expired by a time. `pause` is called whenever there is something to wait for.
 
@@ -45,7 +50,7 @@ def prune(
     # A batch that has read the old horizons could store again what is about to be deleted.
     for _ in locks.running_batches(connection):
         pause()
-    for part in PARTS:
+    for part in parts:
         if is_pruned(horizons, part.kept):
             _prune_part(connection, part, horizons, pause, report)
     note_pruned(connection, seen, now)
