@@ -18,7 +18,9 @@ def site(make_module_site):
     named = {"tenant_id": "acme", "trace_urn": "busy"}
     site.send("outcomes", named | {"status": "success", "timestamp": 1_800_000})
     said = [{"feedback_source": "USER_RATING", "score": 1, "confidence": (n + 1) / RATINGS} for n in range(RATINGS)]
-    said += [{"feedback_source": "EVALUATOR", "metric": "tone", "value": 0.5, "confidence": 0.001}] * JUDGED
+    said += [
+        {"feedback_source": "EVALUATOR", "metric": "tone", "value": 0.5, "scale": [0, 1], "confidence": 0.001}
+    ] * JUDGED
     with client_of(site.server, make_key(site, "write", "acme")) as sdk:
         for number in range(COMMENTS):
             note = {"id": f"n{number}", "traceId": "busy", "name": "note", "value": "Words alone.", "dataType": "TEXT"}

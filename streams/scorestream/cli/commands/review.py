@@ -1,12 +1,12 @@
 from typing import TYPE_CHECKING, Annotated
 
-import orjson
 import typer
 
 from scorestream.cli.options import Config, Json, open_database, read_settings
 from scorestream.cli.output import err, out, print_json, printable
 from scorestream.cli.queries import Typed, with_query
 from scorestream_client.errors import ScorestreamError
+from scorestream_client.json_bytes import dumps
 
 if TYPE_CHECKING:
     from scorestream.postgres.connection import Row
@@ -32,6 +32,8 @@ def review(
     from scorestream.reports.trace import trace_meant_by
     from scorestream.review import labelling, queues
     from scorestream.review.query import ReviewQuery
+    from scorestream.upkeep.redaction import redacted_messages
+    from scorestream_client.redaction import redactor_for
 
     query = typed.read(ReviewQuery)
     urn = query.urn
@@ -54,7 +56,7 @@ def review(
         if urn and label:
             answers = {name: value or None for name, _, value in (each.rpartition("=") for each in label)}
             votes = labelling.votes_for(connection, who, urn, answers, comment)
-            Publisher(settings).deliver(votes.messages)
+            Publisher(settings).deliver(redacted_messages(redactor_for(settings.redact), votes.messages))
             queues.note_assignment(connection, who, urn, votes.origin, votes.state)
             err.print(printable(f"Sent as {who.name}, for the queue `{votes.origin}`."))
         elif urn and skip:
@@ -76,7 +78,7 @@ def _print_sheet(sheet: "Row", is_labelled: bool) -> None:
         lines += ["Its text has expired."] if trace["text_expired"] else []
         for name in ("input", "output", "steps", "step_details", "data"):
             if (value := trace[name]) is not None:
-                text = value if isinstance(value, str) else orjson.dumps(value).decode()
+                text = value if isinstance(value, str) else dumps(value).decode()
                 lines += [f"{name}:", *(f"  {line}" for line in text.splitlines())]
         for question in sheet["questions"]:
             answers = " | ".join(question["choices"]) or "{:g} to {:g}".format(*question["scale"])

@@ -25,14 +25,14 @@ class Invalid(BaseModel):
 
 class LeftOut(BaseModel):
     field: str
-    events: int = Field(description="How many events count without it.")
+    events: int = Field(description="How many events have this key.")
     index: int = Field(description="The place of the first of them in the list, from 0.")
-    reason: str = Field(description="Why it does not fit in that event.")
+    reason: str = Field(description="Why it was not read, with the field that may be meant.")
 
 
 class Accepted(BaseModel):
     accepted: int = Field(description="How many events Kafka has taken.")
-    left_out: list[LeftOut] = Field([], description="Fields whose values do not fit. Absent if there are none.")
+    left_out: list[LeftOut] = Field([], description="Keys that name no field. Absent if there are none.")
 
 
 class _Lag(BaseModel):
