@@ -78,3 +78,17 @@ def test_an_outcome_that_changes_after_its_reward_is_late_and_a_repeat_is_not(si
         site.wait()
         counts.append(site.json("rewards", "--tenant", "late")["late_feedback"])
     assert counts == [0, 1, 2]
+
+
+def test_a_run_that_goes_on_after_a_long_pause_is_rewarded_for_how_it_ends(site):
+    trace, window = new_trace(), {"scorestream.reward_window_seconds": 3}
+    send(site, span(6, 2, 11, 12, call() | window, trace=trace, error="rate limit"))
+    give_up(site, trace)
+    send(site, *run(trace)[:2])
+    assert stored_outcome(site, trace)["status"] == "failure"
+    eventually(lambda: site.json("rewards", "--tenant", "default")["held"])
+    send(site, *run(trace, root={"scorestream.status": "success"}))
+    query = """SELECT r.status, r.closed_at - o.arrived_at AS waited
+               FROM rewards r JOIN standing_outcomes o USING (trace_urn) WHERE trace_urn = %s"""
+    [reward] = eventually(lambda: site.sql(query, trace))
+    assert (reward["status"], reward["waited"].total_seconds() >= 3) == ("success", True)

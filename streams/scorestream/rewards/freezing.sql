@@ -5,6 +5,8 @@
 -- still missing after ten minutes and a barrier was lost to retention, and counts as a failure. Under a rubric the
 -- composite has already counted each failed evaluation, so there only `lost` matters. A result that the reward no
 -- longer waits for, because no process has its judge, is `given_up`.
+-- A trace that has had spans since its provisional outcome holds its reward too, until the joiner's wake. The reward is
+-- then put off until the new outcome is stored, and until the window that this outcome began has ended.
 WITH due AS MATERIALIZED (
     SELECT p.ctid AS place, p.tenant_id, p.trace_urn FROM scorestream.pending_rewards p
     WHERE p.due_at BETWEEN %(start)s AND %(through)s
@@ -13,9 +15,16 @@ WITH due AS MATERIALIZED (
                   WHERE t.trace_urn = p.trace_urn AND t.tenant_id = p.tenant_id AND t.status IS NOT NULL OFFSET 0)
     ORDER BY p.due_at LIMIT %(most)s
 ), looked AS MATERIALIZED (
-    SELECT due.*, e.unfinished, (e.unfinished OR e.on_its_way) IS NOT true AS ready, e.failed IS true AS failed,
-           e.lost, e.given_up
-    FROM due, LATERAL (
+    SELECT due.*, (e.unfinished OR s.running) IS true AS unfinished,
+           (e.unfinished OR e.on_its_way OR s.running OR s.not_before > %(through)s) IS NOT true AS ready,
+           e.failed IS true AS failed, e.lost, e.given_up
+    FROM due LEFT JOIN LATERAL (
+        SELECT s.provisional AND s.state = 'open' AS running,
+               greatest(s.renewed_at, (SELECT o.reward_due_at FROM scorestream.standing_outcomes o
+                                       WHERE o.trace_urn = s.trace_urn AND o.tenant_id = s.tenant_id)) AS not_before
+        FROM scorestream.span_traces s
+        WHERE s.trace_urn = due.trace_urn AND s.tenant_id = due.tenant_id
+          AND (s.provisional OR s.renewed_at IS NOT NULL) OFFSET 0) s ON true, LATERAL (
         SELECT bool_or(due_at IS NOT NULL AND NOT history) AS unfinished,
                array_agg(name) FILTER (WHERE due_at IS NOT NULL AND history) AS given_up,
                bool_or(unstored AND NOT long_ago) AS on_its_way,
@@ -38,7 +47,9 @@ WITH due AS MATERIALIZED (
     UPDATE scorestream.pending_rewards SET due_at = $HELD
     WHERE ctid = ANY(ARRAY(SELECT place FROM looked WHERE unfinished))
 ), put_off AS (
-    UPDATE scorestream.pending_rewards SET due_at = clock_timestamp()
+    UPDATE scorestream.pending_rewards p
+    SET due_at = greatest(clock_timestamp(), (SELECT o.reward_due_at FROM scorestream.standing_outcomes o
+                                              WHERE o.trace_urn = p.trace_urn AND o.tenant_id = p.tenant_id))
     WHERE ctid = ANY(ARRAY(SELECT place FROM looked WHERE NOT ready AND NOT unfinished))
 )
 SELECT t.tenant_id, t.trace_urn, l.failed, l.lost, l.given_up, t.task_type, t.grades, t.metrics, t.composite,
