@@ -2,7 +2,7 @@
 
 import json
 import socket
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 
 import psycopg
@@ -13,6 +13,7 @@ from scorestream.postgres.database import database
 from scorestream.upkeep.keys import create_key, revoke_key
 from scorestream.web.access import is_loopback
 from scorestream.web.app import create_app
+from scorestream.web.readers import TENANT_READS
 from scorestream_client.errors import ScorestreamError
 from scorestream_client.settings import load_settings
 from tests.faults.proxy import Proxy
@@ -147,15 +148,27 @@ def test_with_kafka_away_an_event_gets_503_and_scores_can_still_be_read(site):
             assert (reply.status_code, "127.0.0.1" in reply.text) == (503, False)
             assert [client.get(path).status_code for path in ("/readyz", "/healthz", TRACES)] == [503, 200, 200]
             reply = client.post("/v1/traces", content=protobuf(run()), headers=PROTOBUF)
-            assert (reply.status_code, reply.headers["retry-after"]) == (503, "5")
+            assert (reply.status_code, reply.headers["retry-after"]) == (503, "1")
             assert reply.headers["content-type"] == PROTOBUF["Content-Type"] and b"Kafka" in reply.content
+
+
+def test_slow_readers_past_their_share_get_429_while_writes_probes_and_other_tenants_go_on(site):
+    with in_process(site) as client, ThreadPoolExecutor(30) as threads, psycopg.connect(site.database_url) as holder:
+        holder.execute("LOCK scorestream.traces")
+        reads = as_completed([threads.submit(client.get, path) for path in (TRACES, "/traces?tenant=acme") * 15])
+        refused = [next(reads).result() for _ in range(30 - TENANT_READS)]
+        assert {(reply.status_code, reply.headers["retry-after"]) for reply in refused} == {(429, "1")}
+        assert client.post(SIGNALS, json=RATING).status_code == 202
+        assert [client.get(path).status_code for path in ("/readyz", "/v1/tenants/other/alerts")] == [200, 200]
+        holder.rollback()
+        assert [read.result().status_code for read in reads] == [200] * TENANT_READS
 
 
 def test_with_postgres_away_exporters_are_told_to_retry(site):
     with in_process(site) as client, postgres_away(site):
         for path in ("/v1/traces", "/v1/logs"):
             reply = client.post(path, json={})
-            assert (reply.status_code, reply.headers["retry-after"]) == (503, "5")
+            assert (reply.status_code, reply.headers["retry-after"]) == (503, "1")
             assert "Postgres" in reply.json()["message"]
 
 

@@ -2,7 +2,7 @@
 
 import ipaddress
 import re
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from typing import Annotated, NamedTuple
 
 from fastapi import Depends, HTTPException, Path, Request
@@ -68,7 +68,7 @@ def _require_local(request: Request) -> None:
 
 def identify(service: Service, request: Request, token: str | None, session: str | None = None) -> Caller:
     """Looks the caller up in Postgres, so it blocks. Raises 401, 403 or Unavailable."""
-    with service.pool.use() as connection:
+    with service.quick_pool.use() as connection:
         key = key_of_token(connection, token) if token else key_of_session(connection, session) if session else None
         is_open = key is None and service.may_be_open and not any_key(connection)
     if not is_open:
@@ -111,7 +111,17 @@ def _tenant_for(*roles: str) -> Callable[..., str]:
     return tenant
 
 
+def _reader_for(*roles: str) -> Callable[..., AsyncIterator[str]]:
+    """As `_tenant_for`. The request also takes one of its tenant's turns to read, until its reply is sent."""
+
+    async def reader(service: Shared, tenant: Annotated[str, Depends(_tenant_for(*roles))]) -> AsyncIterator[str]:
+        async with service.readers.turn(tenant):
+            yield tenant
+
+    return reader
+
+
 # Each gives the tenant in the URL's path, after checking that the caller has the role for that tenant.
-ReadTenant = Annotated[str, Depends(_tenant_for("read"))]
+ReadTenant = Annotated[str, Depends(_reader_for("read"))]
 WriteTenant = Annotated[str, Depends(_tenant_for("write"))]
-ReadOrWriteTenant = Annotated[str, Depends(_tenant_for("read", "write"))]
+ReadOrWriteTenant = Annotated[str, Depends(_reader_for("read", "write"))]

@@ -29,7 +29,8 @@ from scorestream.web.dashboard import assets, pages, sessions
 from scorestream.web.dashboard.rendering import PAGES, error_page
 from scorestream.web.dashboard.status import router as status_router
 from scorestream.web.links import VOTE_PATH
-from scorestream.web.messages import Json, fault
+from scorestream.web.messages import RETRY_SOON, Json, fault
+from scorestream.web.readers import PacedReplies
 from scorestream.web.service import Service
 from scorestream_client.errors import Unavailable
 from scorestream_client.query_errors import NotFound, QueryError
@@ -115,7 +116,7 @@ def _handle_errors(app: FastAPI) -> None:
             next_log = time.monotonic() + _LOG_EVERY_SECONDS
             log.warning("Answering 503. %s", error)
         detail = "Kafka or Postgres cannot take the work now: try again. The server's log has the cause."
-        return _refuse(request, 503, detail, {"Retry-After": "5"})
+        return _refuse(request, 503, detail, RETRY_SOON)
 
 
 def create_app(settings: Settings, may_be_open: bool = False) -> FastAPI:
@@ -126,6 +127,7 @@ def create_app(settings: Settings, may_be_open: bool = False) -> FastAPI:
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         yield
         service.pool.close()
+        service.quick_pool.close()
 
     app = FastAPI(
         title="scorestream",
@@ -149,4 +151,5 @@ def create_app(settings: Settings, may_be_open: bool = False) -> FastAPI:
     add_event_schemas(app)
     _handle_errors(app)
     app.add_middleware(_Headers)
+    app.add_middleware(PacedReplies)
     return app

@@ -70,7 +70,7 @@ async def make_feedback_link(request: Request, service: Shared, bearer: Bearer, 
     expires_at, signal_id = time.time() + asked.expires_seconds, None if asked.actor_urn else f"link:{uuid4().hex}"
 
     def sign() -> str | None:
-        with service.pool.use() as connection:
+        with service.quick_pool.use() as connection:
             key = key_of_token(connection, bearer.credentials) if bearer else None
             vote = asked.trace_urn, asked.metric, asked.actor_urn, signal_id
             return signed(connection, Terms(key.id if key else None, tenant_id, *vote, expires_at))
@@ -82,7 +82,7 @@ async def make_feedback_link(request: Request, service: Shared, bearer: Bearer, 
 
 
 def _valid_terms(service: Service, token: str) -> tuple[Terms, Rules]:
-    with service.pool.use() as connection:
+    with service.quick_pool.use() as connection:
         terms, rules = terms_of(connection, token), current(connection).rules
     if terms is None:
         raise HTTPException(403, "This link is damaged, or the key that made it was revoked.")

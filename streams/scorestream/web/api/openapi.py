@@ -12,7 +12,8 @@ REFUSALS: dict[int | str, dict[str, Any]] = {
     401: {"model": Refusal, "description": "No valid key."},
     403: {"model": Refusal, "description": "The key is for another tenant or role."},
     422: {"model": Invalid, "description": "The request breaks a rule, and changed nothing."},
-    503: {"model": Refusal, "description": "Kafka or Postgres is away. Try again."},
+    429: {"model": Refusal, "description": "The tenant's slow reads take its whole share of the server. Try again."},
+    503: {"model": Refusal, "description": "Kafka or Postgres is away, or too many bodies wait. Try again."},
 }
 
 

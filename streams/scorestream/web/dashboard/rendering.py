@@ -38,7 +38,13 @@ PAGES = (
 )
 METRICS_SHOWN = 40
 COOKIE = "scorestream_session"
-_TITLES = {403: "Not allowed", 404: "Not found", 422: "That address has a mistake", 503: "A server is away"}
+_TITLES = {
+    403: "Not allowed",
+    404: "Not found",
+    422: "That address has a mistake",
+    429: "Busy",
+    503: "A server is away",
+}
 
 
 def _figure(value: float | None, digits: int = 2) -> str:
@@ -132,4 +138,4 @@ def error_page(request: Request, status: int, detail: Any, headers: Mapping[str,
     if status == 503:  # Only Postgres can fail a whole page: each page does without Kafka.
         detail = "Postgres is away, or did not answer in time. This page opens by itself when it answers."
     title = _TITLES.get(status, "Refused")
-    return render(request, "error.html", status, headers, title=title, detail=detail, is_outage=status == 503)
+    return render(request, "error.html", status, headers, title=title, detail=detail, is_outage=status in (429, 503))

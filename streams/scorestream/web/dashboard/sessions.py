@@ -1,5 +1,6 @@
 """Signing in with a key, and the tenant that a page is about."""
 
+from collections.abc import AsyncIterator
 from concurrent.futures import wait
 from typing import Annotated, NamedTuple
 from urllib.parse import parse_qsl
@@ -46,7 +47,12 @@ def _visit(request: Request, service: Shared, bearer: Bearer, tenant: Id | None 
     return visit
 
 
-Visitor = Annotated[Visit, Depends(_visit)]
+async def _visit_in_turn(service: Shared, visit: Annotated[Visit, Depends(_visit)]) -> AsyncIterator[Visit]:
+    async with service.readers.turn(visit.tenant_id):
+        yield visit
+
+
+Visitor = Annotated[Visit, Depends(_visit_in_turn)]
 
 
 async def read_form(request: Request) -> dict[str, str]:
@@ -77,7 +83,7 @@ def sign_in(request: Request, service: Shared, form: Annotated[dict[str, str], D
         return render(request, "sign_in.html", status, wanted=wanted, problem=problem)
 
     try:
-        with service.pool.use() as connection:
+        with service.quick_pool.use() as connection:
             key = key_of_token(connection, form.get("key", "").strip())
             if key is None:
                 return again(401, "That key is unknown or revoked.")
