@@ -33,9 +33,8 @@ def measure(bench):
         site.wait()
         worker.stop()
         with client_of(site.start("serve", "--port", 0)) as client:
-            whole, page = client.get(API).raise_for_status(), client.get(f"{API}&limit=200").raise_for_status()
-            assert len(whole.json()["records"]) == page.json()["counts"]["records"] == signals + 1
-            yield Figure(f"the API's whole reply, {signals:,} signals", len(whole.content) / 1e6, "MB")
+            page = client.get(f"{API}&limit=200").raise_for_status()
+            assert page.json()["counts"]["records"] == signals + 1
             yield Figure("a page of 200", len(page.content) / 1e6, "MB")
             for name, address in (("a page of 200", f"{API}&limit=200"), ("the trace's page", "/trace?urn=busy")):
                 client.get(address).raise_for_status()

@@ -48,10 +48,12 @@ def test_the_gate_decides_a_pass_and_each_k_takes_the_tasks_with_enough_trials(s
         pytest.approx({"k": 4, "all": 0, "any": 1, "tasks": 1}),
     ]
     assert "no task_id: 1." in done.stderr and "an unknown status: 1." in done.stderr
+    failed = site.json("passes", "--agent", "coder", "--tenant", "gated", "--status", "failure", "--since", "1h")
+    assert failed == [{"k": 1, "all": 1, "any": 1, "tasks": 1}]
     shown = site.run("passes", "--agent", "coder", "--tenant", "gated", "--max-k", 1).stdout
     assert shown.split()[-4:] == ["1", "0.417", "0.417", "3"]
     assert "(gated, other): choose one" in site.run("passes", "--agent", "coder", status=1).stderr
-    assert "agent coder and the variant v" in site.run("passes", "--agent", "coder", "--variant", "v", status=1).stderr
+    assert "coder and passes the filters" in site.run("passes", "--agent", "coder", "--variant", "v", status=1).stderr
 
 
 @pytest.mark.parametrize(("task_type", "status"), [("gated", "success"), ("airline", "unknown")])

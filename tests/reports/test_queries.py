@@ -67,7 +67,9 @@ def flags(query):
     return [word for name, value in query.items() for word in (flag(name), value)]
 
 
-@pytest.mark.parametrize("name", ["traces", "top", "trend", "comments", "why", "compare", "export", "calibrate"])
+@pytest.mark.parametrize(
+    "name", ["traces", "top", "trend", "comments", "why", "compare", "passes", "export", "calibrate"]
+)
 def test_a_command_that_selects_traces_has_every_filter(name):
     options = {each for parameter in typer.main.get_command(build()).commands[name].params for each in parameter.opts}
     assert options >= set(map(flag, Filters.model_fields))

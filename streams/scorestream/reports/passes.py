@@ -1,76 +1,82 @@
 """pass^k and pass@k: how often an agent passes a task in all, or in any, of k trials."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Annotated
 
 import orjson
+from pydantic import Field
 
-from scorestream.postgres.connection import Connection, Row
+from scorestream.postgres.connection import Connection
 from scorestream.postgres.database import snapshot
 from scorestream.postgres.statements import statements
 from scorestream.reports.compare import listed
-from scorestream.reports.filters import FILTERS
+from scorestream.reports.matching import Filters, Matching
+from scorestream.reports.query import Reply
 from scorestream.scores.store.transactions import current
-from scorestream_client.errors import ScorestreamError
-from scorestream_schemas.fields import ROUNDING_SLACK
+from scorestream_client.filters import described_as
+from scorestream_client.query_errors import Name, NotFound, QueryError
+from scorestream_schemas.fields import ROUNDING_SLACK, Id
 
-_SQL = statements(__file__, **FILTERS)
-
-
-class Passes(NamedTuple):
-    rows: list[Row]
-    """As `passes --json`: `k`, `all`, `any` and `tasks`, for each k."""
-    without_task: int
-    """The traces that were left out for having no `task_id`."""
-    undecided: int
-    """The trials without a verdict: their gate has no grade or, without a gate, their status is unknown."""
+_SQL = statements(__file__)
 
 
-def pass_rates(
-    connection: Connection,
-    agent: str,
-    *,
-    max_k: int,
-    tenant_id: str | None = None,
-    variant: str | None = None,
-    policy_version: str | None = None,
-    task_type: str | None = None,
-) -> Passes:
-    """Reads every trace of the agent. Raises ScorestreamError where none fits, or where several tenants have some."""
-    filters = {"tenant_id": tenant_id, "variant": variant, "policy_version": policy_version, "task_type": task_type}
+class PassQuery(Filters):
+    agent: Id = described_as("agent", "The agent whose trials count.", default=...)
+    max_k: int = Field(100, ge=1, description="The largest k to list.")
+
+
+class PassRate(Reply):
+    k: int
+    all: float
+    any: float
+    tasks: int
+
+
+class PassReply(Reply):
+    rows: list[PassRate]
+    without_task: Annotated[int, Field(description="The traces that were left out for having no `task_id`.")]
+    undecided: Annotated[
+        int, Field(description="The trials whose gate has no grade or, without a gate, whose status is unknown.")
+    ]
+
+
+def pass_rates(connection: Connection, tenant_id: str | None, query: PassQuery) -> PassReply:
+    """Reads every trace that matches. Raises NotFound where none does, and QueryError if several tenants have some."""
     with snapshot(connection):
-        groups = connection.dicts(
-            _SQL["tasks"], filters | {"agent": agent, "gates": _gates(connection, agent, tenant_id)}
-        )
+        matching = Matching(connection, tenant_id, query)
+        groups = matching.dicts(_SQL["tasks"], GATES=matching.bind(_gates(connection, matching)))
     if not groups:
-        where = "".join(f" and the {name} {value}" for name, value in filters.items() if value is not None)
-        raise ScorestreamError(f"No trace has the agent {agent}{where}: `scorestream top` lists the agents.")
+        narrowed = " and passes the filters" if len(query.given()) > 1 else ""
+        of_tenant = "" if tenant_id is None else f" of tenant {tenant_id}"
+        raise NotFound(
+            f"No trace{of_tenant} has the agent {query.agent}{narrowed}: `scorestream top` lists the agents."
+        )
     if len(tenants := {group["tenant_id"] for group in groups}) > 1:
-        raise ScorestreamError(f"Several tenants have this agent ({listed(tenants)}): choose one with --tenant.")
+        raise QueryError(f"Several tenants have this agent ({listed(tenants)}): choose one with ", Name("tenant"), ".")
     named = [group for group in groups if group["named"]]
     sums: dict[int, tuple[float, float, int]] = {}
     for group in named:
         tasks = group["tasks"]
-        for k, (all_pass, any_passes) in enumerate(_chances(group["trials"], group["passes"], max_k), 1):
+        for k, (all_pass, any_passes) in enumerate(_chances(group["trials"], group["passes"], query.max_k), 1):
             alls, anys, count = sums.get(k, (0.0, 0.0, 0))
             sums[k] = alls + tasks * all_pass, anys + tasks * any_passes, count + tasks
-    return Passes(
-        [{"k": k, "all": alls / count, "any": anys / count, "tasks": count} for k, (alls, anys, count) in sums.items()],
-        without_task=sum(group["trials"] for group in groups if not group["named"]),
-        undecided=sum(group["undecided"] * group["tasks"] for group in named),
-    )
+    return {
+        "rows": [
+            {"k": k, "all": alls / count, "any": anys / count, "tasks": count}
+            for k, (alls, anys, count) in sums.items()
+        ],
+        "without_task": sum(group["trials"] for group in groups if not group["named"]),
+        "undecided": sum(group["undecided"] * group["tasks"] for group in named),
+    }
 
 
-def _gates(connection: Connection, agent: str, tenant_id: str | None) -> str:
+def _gates(connection: Connection, matching: Matching) -> str:
     """As JSON, the gate of each of the agent's task types, and the least grade that passes it.
 
     A `pass_at` of 0 sets no mark, so there only a full grade is a pass.
     """
     rules, gates = current(connection).rules, {}
-    task_types = (
-        connection.tuples(_SQL["task_types"], {"agent": agent, "tenant_id": tenant_id}) if rules.rubrics else []
-    )
-    for (task_type,) in task_types:
+    for (task_type,) in matching.tuples(_SQL["task_types"]) if rules.rubrics else ():
         if rubric := rules.rubric_for(task_type):
             gates[task_type] = {"gate": rubric.gate, "least": (rubric.pass_at or 1) - ROUNDING_SLACK}
     return orjson.dumps(gates).decode()

@@ -1,23 +1,18 @@
 -- name: task_types
-SELECT DISTINCT task_type FROM scorestream.traces WHERE agent = %(agent)s AND $OF_TENANT
+SELECT DISTINCT task_type FROM scorestream.traces t WHERE $WHERE
 
 -- name: tasks
 -- How many of a tenant's tasks have each number of trials and of passes. Traces without a task_id make one task.
--- `gates` maps each task type to its gate. `passed` is null for a trial without a verdict. That is no pass, and it
+-- `GATES` maps each task type to its gate. `passed` is null for a trial without a verdict. That is no pass, and it
 -- still counts as a trial, or an agent would gain by keeping its failures from being judged.
 WITH trials AS (
     SELECT t.tenant_id, o.task_id,
            CASE WHEN gate IS NULL THEN nullif(t.status, 'unknown') = 'success'
                 WHEN t.grades ->> gate IS NOT NULL THEN (t.grades ->> gate)::float8 >= least_grade
                 WHEN t.status IN ('failure', 'cancelled') THEN false END AS passed
-    FROM (
-        SELECT * FROM scorestream.traces
-        WHERE agent = %(agent)s AND $OF_TENANT AND (%(variant)s::text IS NULL OR variant = %(variant)s)
-          AND (%(policy_version)s::text IS NULL OR policy_version = %(policy_version)s)
-          AND (%(task_type)s::text IS NULL OR task_type = %(task_type)s)
-    ) t
+    FROM (SELECT * FROM scorestream.traces t WHERE $WHERE) t
     JOIN scorestream.standing_outcomes o USING (trace_urn, tenant_id),
-         LATERAL (SELECT %(gates)s::jsonb -> t.task_type ->> 'gate', (%(gates)s::jsonb -> t.task_type ->> 'least')::float8
+         LATERAL (SELECT $GATES::jsonb -> t.task_type ->> 'gate', ($GATES::jsonb -> t.task_type ->> 'least')::float8
          ) AS rubric(gate, least_grade)
 )
 SELECT tenant_id, named, trials, passes, undecided, count(*) AS tasks

@@ -1,12 +1,15 @@
 """One trace, with all that explains its score."""
 
+from typing import cast
+
 from scorestream.postgres.connection import Connection, Row, text_columns
 from scorestream.postgres.database import snapshot
 from scorestream.postgres.statements import statements
 from scorestream.reports.browsing import traces_meant_by
-from scorestream.reports.expired import mark_expired
+from scorestream.reports.expired import mark_expired, may_have_expired
 from scorestream.reports.reward_reasons import why_no_reward
-from scorestream.reports.trace_lists import Page, own_results, page_of_lists, whole_lists
+from scorestream.reports.trace_lists import Page, check_lengths, own_results, page_of_lists, whole_lists
+from scorestream.reports.trace_query import TraceQuery, TraceReply
 from scorestream.scores.explain import explain_composite, explain_rubric
 from scorestream.scores.figures import grade_trace
 from scorestream.scores.kept import with_kept
@@ -16,6 +19,7 @@ from scorestream.scores.store.traces import kept_records, summaries
 from scorestream.scores.store.transactions import Transaction, current
 from scorestream.scores.tally import Tally
 from scorestream_client.errors import ScorestreamError
+from scorestream_client.query_errors import NotFound
 from scorestream_client.rules import write_duration
 
 _SQL = statements(__file__)
@@ -52,7 +56,9 @@ def _rubric(transaction: Transaction, trace: Trace) -> Row | None:
     return graded and explain_rubric(rules.rubric_name(outcomes[trace].task_type), graded)
 
 
-def explain_trace(connection: Connection, tenant_id: str, trace_urn: str, page: Page | None = None) -> Row | None:
+def explain_trace(
+    connection: Connection, tenant_id: str, trace_urn: str, page: Page | None = None
+) -> TraceReply | None:
     """Its `current_scores` columns, `records`, `composite_terms`, `rubric`, `outcome`, `reward` and `results`.
 
     `raw_feedback` is what moves no score. `reward_reason` says why the reward is missing or null. With a `page`,
@@ -79,4 +85,15 @@ def explain_trace(connection: Connection, tenant_id: str, trace_urn: str, page: 
         "outcome": outcomes[0] if outcomes else None,
         "reward": rewards[0] if rewards else None,
     }
-    return found | {"reward_reason": why_no_reward(found, own, rules)}
+    return cast(TraceReply, found | {"reward_reason": why_no_reward(found, own, rules)})
+
+
+def served_trace(connection: Connection, tenant_id: str, query: TraceQuery) -> TraceReply:
+    """The trace as `serve` gives it. Raises NotFound, and QueryError where it is too long to give without a limit."""
+    with snapshot(connection):
+        if not query.is_paged:
+            check_lengths(connection, tenant_id, query.urn)
+        trace = explain_trace(connection, tenant_id, query.urn, query.page() if query.is_paged else None)
+        if trace is None:
+            raise NotFound(f"This tenant has no such trace.{may_have_expired(connection, tenant_id)}")
+    return trace

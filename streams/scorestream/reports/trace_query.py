@@ -1,13 +1,10 @@
 """The query and the reply of one trace."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal, NotRequired, cast
+from typing import Annotated, Any, Literal, NotRequired
 
 from pydantic import Field
 
-from scorestream.postgres.connection import Connection
-from scorestream.postgres.database import snapshot
-from scorestream.reports.expired import may_have_expired
 from scorestream.reports.listing import TraceScores
 from scorestream.reports.query import (
     MOST_ROWS,
@@ -16,9 +13,7 @@ from scorestream.reports.query import (
     Parameters,
     Reply,
 )
-from scorestream.reports.trace import explain_trace
-from scorestream.reports.trace_lists import PAGE_ITEMS, Page, check_lengths
-from scorestream_client.query_errors import NotFound
+from scorestream.reports.trace_lists import PAGE_ITEMS, Page
 from scorestream_schemas.fields import Id
 
 TextExpired = Annotated[bool, Field(description="Only where some of its text has expired under `[retention]`.")]
@@ -140,14 +135,3 @@ class TraceReply(TraceScores):
         Annotated[dict[str, int], Field(description="Only on a page: the whole length of each of its three lists.")]
     ]
     next_offset: NotRequired[Annotated[int | None, Field(description="Only on a page. Null on the last.")]]
-
-
-def served_trace(connection: Connection, tenant_id: str, query: TraceQuery) -> TraceReply:
-    """The trace as `serve` gives it. Raises NotFound, and QueryError where it is too long to give without a limit."""
-    with snapshot(connection):
-        if not query.is_paged:
-            check_lengths(connection, tenant_id, query.urn)
-        trace = explain_trace(connection, tenant_id, query.urn, query.page() if query.is_paged else None)
-        if trace is None:
-            raise NotFound(f"This tenant has no such trace.{may_have_expired(connection, tenant_id)}")
-    return cast(TraceReply, trace)

@@ -22,7 +22,9 @@ class ReviewQuery(Parameters):
     """It takes only the filters by which `calibrate` can tell that its labels are no longer a random sample."""
 
     agent: Id | None = described_as("agent")
-    since: Moment | None = Field(None, description="Only traces from this time or duration ago on.")
+    since: Moment | None = Field(
+        None, title="Since (UTC)", description="Only traces from this time or duration ago on."
+    )
     queue: Annotated[Queue, AnyCase] = Field("random", description="Where to take the trace from.")
     urn: Id | None = Field(None, description="This trace, in place of the queue's next.")
 

@@ -33,4 +33,4 @@ def show(typed: Typed, tenant: Tenant = None, as_json: Json = False, config: Con
     if as_json:
         print_json(trace)
     else:
-        print_trace(trace)
+        print_trace(dict(trace))

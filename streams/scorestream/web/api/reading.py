@@ -11,7 +11,8 @@ from scorestream.reports.compare import CompareQuery, CompareReply, compare
 from scorestream.reports.leaderboards import LeaderboardQuery, RankedRollup, ranked_rollups
 from scorestream.reports.listing import ListingQuery, ListingReply, page_of_traces
 from scorestream.reports.patterns import PatternQuery, RankedPattern, ranked_patterns
-from scorestream.reports.trace_query import TraceQuery, TraceReply, served_trace
+from scorestream.reports.trace import served_trace
+from scorestream.reports.trace_query import TraceQuery, TraceReply
 from scorestream.reports.trends import TrendQuery, TrendSeries, trends
 from scorestream.web.access import ReadOrWriteTenant, ReadTenant
 from scorestream.web.api import models

@@ -10,7 +10,7 @@ from fastapi.responses import RedirectResponse
 from scorestream.reports.browsing import variants_by_agent
 from scorestream.review import labelling, queues
 from scorestream.review.query import ReviewQuery
-from scorestream.web.dashboard.addresses import PageQuery
+from scorestream.web.dashboard.addresses import Address, PageQuery
 from scorestream.web.dashboard.rendering import link, render
 from scorestream.web.dashboard.sessions import Visit, Visitor, read_form
 from scorestream.web.messages import invalid
@@ -33,8 +33,11 @@ class _Review(ReviewQuery, PageQuery):
 
 
 @router.get("/review")
-def review(request: Request, service: Shared, visit: Visitor, query: Annotated[_Review, Query()]) -> Response:
-    return _page(request, service, visit, query)
+def review(request: Request, service: Shared, visit: Visitor) -> Response:
+    address = Address(request, _Review)
+    if address.query is None:
+        raise HTTPException(422, address.problem)
+    return _page(request, service, visit, address.query)
 
 
 def _page(
