@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 TAU1 = Path(__file__).parents[3] / "shared" / "data" / "tau-bench" / "tau1_gpt4o_airline.jsonl"
-RUBRICS = '[rubrics."*"]\ngate = "tests"\n[rubrics.airline]\nshares = { OUTCOME = 1 }\n'
+RUBRICS = '[metrics.tests]\n[rubrics."*"]\ngate = "tests"\n[rubrics.airline]\nshares = { OUTCOME = 1 }\n'
 
 
 @pytest.fixture(scope="module")

@@ -156,7 +156,7 @@ def test_a_422_names_the_item_and_field_and_sends_none(api, bad, field):
     assert api.site.cluster.ends(partitions) == before
 
 
-@pytest.mark.parametrize("body", [b"", b"{", b"\xff", b"[1]", b"null", b"[" * 5_000, b'{"trace_urn": "\\ud800"}'])
+@pytest.mark.parametrize("body", [b"", b"{", b"\xff", b"[1.5]", b"null", b"[" * 5_000, b'{"trace_urn": "\\ud800"}'])
 def test_a_body_that_holds_no_event_gets_422(api, body):
     for route in ("signals", "confidence"):
         assert api.admin.post(f"{ACME}/{route}", content=body).status_code == 422

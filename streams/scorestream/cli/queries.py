@@ -94,7 +94,7 @@ class _QueryCommand:
         if name in options.arguments:
             declared = typer.Argument(metavar=options.spell(name), help=words)
         else:
-            metavar = parameter.kind.upper() if parameter.kind in ("number", "integer") else None
+            metavar = {"number": "<float>", "integer": "<int>"}.get(parameter.kind)
             panel = "Filters" if is_filter and not is_required else None
             declared = typer.Option(options.spell(name), metavar=metavar, help=words, rich_help_panel=panel)
         default = inspect.Parameter.empty if is_required else False if kind is bool else None
