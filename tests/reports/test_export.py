@@ -56,9 +56,9 @@ def site(make_module_site):
 
 @pytest.fixture
 def run(site, tmp_path):
-    def run(kind, name, tenant=None, form=None, report=lambda *_: None):
+    def run(kind, name, tenant=None, form=None, report=lambda *_: None, **more):
         with database(site.settings) as connection:
-            return export(connection, tenant, ExportQuery(kind=kind, form=form), tmp_path / name, report)
+            return export(connection, tenant, ExportQuery(kind=kind, form=form, **more), tmp_path / name, report)
 
     return run
 
@@ -78,6 +78,10 @@ def load(tmp_path, monkeypatch):
         return load_dataset(builder, data_files=files, split="train", cache_dir=tmp_path / "cache").to_list()
 
     return load
+
+
+def pair_of(chosen, rejected):
+    return {"chosen_trace_urn": chosen, "rejected_trace_urn": rejected}
 
 
 def lines(path):
@@ -110,7 +114,7 @@ def test_text_in_a_csv_cannot_become_a_formula_and_numbers_stay_numbers(run, tmp
 
 @pytest.mark.parametrize("name", ["f.jsonl", "f.parquet"])
 def test_groups_keep_null_rewards_and_tenants_apart(run, load, name):
-    assert run("groups", name).waiting_groups == 1
+    assert run("groups", name, frozen=True).waiting_groups == 1
     groups = {(row["tenant_id"], row["group_id"]): (row["trace_urns"], row["rewards"]) for row in load(name)}
     assert groups["text", "a"] == (["a1", "a2", "a3", "a4"], [1, 0.5, -1, None])
     assert groups["chat", "a"] == (["c1", "c2", "c3"], [1, -1, 1])
@@ -119,13 +123,15 @@ def test_groups_keep_null_rewards_and_tenants_apart(run, load, name):
 
 @pytest.mark.parametrize("suffix", [".jsonl", ".parquet"])
 def test_kto_and_dpo_strings_load_in_datasets(run, load, suffix):
-    kto, dpo = run("kto", "kto" + suffix, "text"), run("dpo", "dpo" + suffix, "text")
+    kto, dpo = run("kto", "kto" + suffix, "text"), run("dpo", "dpo" + suffix, "text", frozen=True)
     rows = load("kto" + suffix)
     assert rows[0] == {"prompt": "2+2?", "completion": "said a1", "label": True, "trace_urn": "a1"}
     assert [row["trace_urn"] for row in rows if row["label"]] == ["a1", "a2", "apart1"]
     assert kto.labels == {True: 3, False: 4}
     assert kto.left_out == {"no_correctness": 1, "no_payload": 1, "no_form": 1, "other_form": 1}
-    assert load("dpo" + suffix) == [{"prompt": "2+2?", "chosen": "said a1", "rejected": "said a3"}]
+    assert load("dpo" + suffix) == [
+        {"prompt": "2+2?", "chosen": "said a1", "rejected": "said a3", **pair_of("a1", "a3")}
+    ]
     assert dpo.left_out == {"no_reward": 1, "no_difference": 1, "prompts_differ": 1}
 
 
@@ -138,7 +144,7 @@ def test_kto_and_dpo_conversations_load_in_datasets(run, load, suffix):
         {"prompt": asked, "completion": wrong, "label": False, "trace_urn": "c2"},
     ]
     run("dpo", "dpo" + suffix, "chat")
-    assert load("dpo" + suffix) == [{"prompt": asked, "chosen": right, "rejected": wrong}]
+    assert load("dpo" + suffix) == [{"prompt": asked, "chosen": right, "rejected": wrong, **pair_of("c1", "c2")}]
     assert run("kto", "text" + suffix, "chat", Form.TEXT).rows == 1
 
 
@@ -148,7 +154,7 @@ def test_the_command_filters_reports_classes_and_cuts_no_group_in_two(site, tmp_
     said = site.run("export", "kto", "--out", path, *days).stdout
     assert "1 desirable (label true), 3 undesirable" in said and "0 or null: 1." in said
     assert site.json("export", "groups", "--out", path, "--tenant", "text", "--until", "2025-01-02")["rows"] == 1
-    assert lines(path)[0]["trace_urns"] == ["a1", "a2", "a3", "a4"]
+    assert lines(path)[0]["trace_urns"] == ["a1", "a2", "a3", "a4", "a5"]
     site.run("export", "scores", "--out", path, "--agent", "odd")
     assert [row["trace_urn"] for row in lines(path)] == ["object"]
 
@@ -190,7 +196,7 @@ def test_a_private_file_stays_private_and_a_bad_path_is_said(run, tmp_path):
         run("scores", "absent/f.jsonl")
 
 
-def test_dpo_pairs_no_reward_with_an_output_that_came_after_it(make_site, tmp_path):
+def test_frozen_dpo_pairs_no_reward_with_an_output_that_came_after_it(make_site, tmp_path):
     site = make_site('[rewards]\nwindow = "0s"\n')
     site.start("worker", "--port", 0)
     answer = chat("assistant", 'é "4"\n', zeta=1e-7, alpha=[1.0, None])
@@ -211,6 +217,6 @@ def test_dpo_pairs_no_reward_with_an_output_that_came_after_it(make_site, tmp_pa
     site.send("outcomes", best(groups[1], day=4), best(groups[2], day=4, output=other))
     site.wait()
     with database(site.settings) as connection:
-        done = export(connection, "t", ExportQuery(kind="dpo"), tmp_path / "f.jsonl", lambda *_: None)
+        done = export(connection, "t", ExportQuery(kind="dpo", frozen=True), tmp_path / "f.jsonl", lambda *_: None)
     assert {row["prompt"][0]["content"] for row in lines(tmp_path / "f.jsonl")} == {"restamped", "rewritten-in-time"}
     assert done.left_out["replaced"] == 2

@@ -58,9 +58,17 @@ def test_a_csv_warns_of_text_that_first_comes_after_its_start(tmp_path):
 
 @pytest.mark.parametrize(
     ("gap", "options", "pairs"),
-    [(0, {}, 0), (0.0004, {}, 1), (0.0004, {"margin": 0.001}, 0), (0.2, {"margin": 0.2}, 1), (0.2, {"margin": 0.3}, 0)],
+    [(0, {}, 0), (0.0004, {}, 0), (0.0004, {"margin": 0}, 1), (0.2, {"margin": 0.2}, 1), (0.2, {"margin": 0.3}, 0)],
 )
 def test_a_pair_needs_its_margin(gap, options, pairs):
-    trace = {"tenant_id": "t", "group_id": "g", "replaced": False, "input": "?", "tools": None, "messages": None}
+    trace = {
+        "tenant_id": "t",
+        "group_id": "g",
+        "trace_urn": "t",
+        "grades": None,
+        "input": "?",
+        "tools": None,
+        "messages": None,
+    }
     traces = [trace | {"reward": 0.3, "output": "a"}, trace | {"reward": 0.3 - gap, "output": "b"}]
-    assert len(list(Chooser(Kind.DPO, **options).rows(traces, Form.TEXT))) == pairs
+    assert len(list(Chooser(Kind.DPO, {}, **options).rows(traces, Form.TEXT))) == pairs

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.reports.test_export import chat, lines, load, outcome, run  # noqa: F401
+from tests.reports.test_export import chat, lines, load, outcome, pair_of, run  # noqa: F401
 from tests.support.environments import ROOT
 from tests.support.waiting import eventually
 
@@ -60,11 +60,12 @@ def site(make_module_site):
 def test_tool_calls_and_tools_load_in_datasets_in_trls_form(run, load, suffix):
     done = {kind: run(kind, kind + suffix, "tools") for kind in ("dpo", "sft", "kto", "groups")}
     pair = {"prompt": ASKED, "chosen": WRITTEN, "rejected": chat("assistant", "No."), "tools": TOOLS}
-    assert load("dpo" + suffix) == [pair]
+    assert load("dpo" + suffix) == [pair | pair_of("a1", "a3")]
     assert done["dpo"].left_out == {"no_form": 1, "no_best": 1, "same_completion": 1}
     single = {"prompt": ASKED, "completion": WRITTEN, "trace_urn": "a1", "tools": TOOLS}
     assert (load("sft" + suffix)[0], load("kto" + suffix)[0]) == (single, single | {"label": True})
-    assert [row["trace_urn"] for row in load("sft" + suffix)] == ["a1", "a2", "b2", "c1"]
+    assert [row["trace_urn"] for row in load("sft" + suffix)] == ["a1", "a2"]
+    assert done["sft"].left_out["repeat"] == 2
     group = load("groups" + suffix)[1]
     assert (group["prompt"], group["completions"], group["rewards"]) == (ASKED, [None, LIE, WRITTEN], [1, 0.5, -1])
     assert not any(each.doubted for each in done.values())
@@ -104,7 +105,7 @@ def test_a_seed_gives_one_order_in_which_labels_mix(site, tmp_path):
 
 def test_limits_choose_the_rows_and_an_empty_export_says_why(site, tmp_path):
     out = ("--out", tmp_path / "f.jsonl", "--tenant")
-    assert site.json("export", "sft", *out, "tools", "--min-score", 0.9)["rows"] == 2
+    assert site.json("export", "sft", *out, "tools", "--min-score", 0.9)["rows"] == 1
     assert site.json("export", "dpo", *out, "tools", "--margin", 2)["rows"] == 1
     said = site.run("export", "sft", *out, "faint", "--json")
     assert "empty" in said.stderr and "--min-score: 1" in json.loads(said.stdout)["warnings"][0]
@@ -122,3 +123,39 @@ def test_sft_and_under_a_rubric_kto_leave_out_a_trace_that_a_judge_has_yet_to_se
     assert site.json("export", "sft", "--out", tmp_path / "f.jsonl")["left_out"] == {"unfinished": 2}
     kto = site.json("export", "kto", "--out", tmp_path / "f.jsonl")
     assert (kto["rows"], kto["left_out"]) == (1, {"unfinished": 1})
+
+
+def test_dpo_groups_and_sft_follow_a_rescore_and_teach_only_what_passed(make_site, tmp_path):
+    rules = """
+        rewards.window = 0
+        evaluations = { modules = ["tests.support.trainer_judge"], max_attempts = 1 }
+        metrics.hack = {}
+        rubrics.ruled.gate = "claimed"
+    """
+    site = make_site(rules, partitions=1)
+    site.start("worker", "--port", 0)
+    outputs = {"a-hack": "1.0", "a-honest": "1", "a-wrong": "0", "b-close": "0.9", "b-wrong": "0"}
+    sent = [outcome("t", urn, "unknown", urn[0], output=text, task_type="ruled") for urn, text in outputs.items()]
+    sent += [outcome("t", "c-crash", "success", "c"), outcome("t", "c-wrong", "failure", "c", output="0")]
+    site.send("outcomes", *sent)
+    eventually(lambda: site.sql("SELECT count(*) FROM rewards")[0]["count"] == len(sent))
+    hack = {"tenant_id": "t", "trace_urn": "a-hack", "feedback_source": "EVALUATOR", "metric": "hack", "score": -1}
+    site.send("signals", hack)
+    site.wait()
+    site.config.write_text(rules + 'rubrics.ruled.vetoes = ["hack"]')
+    site.run("rescore", "--yes")
+
+    def exported(kind, *options):
+        left_out = site.json("export", kind, "--out", tmp_path / "f.jsonl", *options)["left_out"]
+        return lines(tmp_path / "f.jsonl"), left_out
+
+    [pair], left_out = exported("dpo")
+    assert pair.items() >= pair_of("a-honest", "a-hack").items()
+    assert left_out == {"no_pass": 1, "failed": 1, "no_difference": 1}
+    [pair], _ = exported("dpo", "--frozen")
+    assert pair.items() >= pair_of("a-hack", "a-wrong").items()
+    assert [row["rewards"] for row in exported("groups")[0][::2]] == [[-1, 1, -0.5], [None, -1]]
+    assert exported("groups", "--frozen")[0][0]["rewards"] == [1, 1, -0.5]
+    rows, left_out = exported("sft", "--min-score", -0.5)
+    assert [row["trace_urn"] for row in rows] == ["a-honest"]
+    assert left_out == {"not_passed": 3, "low_score": 2, "failed": 1}

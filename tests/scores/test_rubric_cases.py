@@ -112,7 +112,7 @@ def test_a_verdict_that_was_lost_on_its_way_makes_the_reward_null_if_the_rubric_
 
 
 def test_retiring_the_gate_ends_its_unfinished_result_as_skipped(make_site):
-    judged = Judged(make_site, "main", more=RULES)
+    judged = Judged(make_site, "main guard", more=RULES)
     judged.site.start("worker")
     judged.send("waiting", CODING, main=["gate:never"])
     judged.result("waiting", "running")
@@ -186,9 +186,9 @@ def test_rescore_applies_a_new_rubric_to_earlier_failures_and_takes_it_away_agai
     mean, text = live(site, "before"), site.config.read_text()
     site.config.write_text(text + '[rubrics."*"]\ngate = "main"\nvetoes = ["toxic"]\nshares = { sters = 1 }')
     assert 'rubrics."*" could move' in site.run("init", status=1).stderr
-    foreseen, done = site.json("rescore", "--dry-run"), site.json("rescore")
+    foreseen, done = site.json("rescore", "--dry-run"), site.json("rescore", "--yes")
     assert foreseen["composites_moved"] == done["composites_moved"] == 1
-    added = {"gate": "main", "vetoes": ["toxic"], "shares": {"sters": 1}}
+    added = {"gate": "main", "pass_at": 1, "vetoes": ["toxic"], "shares": {"sters": 1}}
     assert done["changes"] == [{"rule": 'rubrics."*"', "before": None, "after": added}]
     assert "names 'sters', which is no known metric; the nearest name is 'stars'" in done["warnings"][0]
     assert "'sters'" in site.run("init").stderr
@@ -196,7 +196,7 @@ def test_rescore_applies_a_new_rubric_to_earlier_failures_and_takes_it_away_agai
     assert judged.published("scores", "before")[-1]["composite"] == -1
 
     site.config.write_text(text)
-    assert 'rubrics."*": {"gate":"main"' in site.run("rescore").stdout
+    assert 'rubrics."*": {"gate":"main"' in site.run("rescore", "--yes").stdout
     assert live(site, "before") | {"revision": 0} == mean | {"revision": 0}
 
 
@@ -210,7 +210,7 @@ def test_a_sampled_feedback_is_refused_in_a_rubric(site):
     sampled("rare")
     site.config.write_text(site.config.read_text() + '[rubrics.new]\ngate = "rare"')
     for command in ("init", "rescore"):
-        assert "[rubrics.new] names the Feedback 'rare'" in site.run(command, status=1).stderr
+        assert "[rubrics.new] names the Feedback 'rare'" in site.run(command, "--yes", status=1).stderr
     site.run("evaluations", "retire", "rare")
 
 
@@ -232,12 +232,12 @@ def test_a_file_changes_only_the_rule_sections_that_it_has(site):
     before = stored()
     site.config.write_text('[kafka]\nretention = "7d"')
     site.run("init")
-    assert "the stored rules stay" in site.run("rescore").stderr
+    assert "the stored rules stay" in site.run("rescore", "--yes").stderr
     assert "differ" not in site.run("doctor", status=None).stdout
     assert stored() == before
 
     site.config.write_text('[scoring]\nhalf_life = "1d"')
-    done = site.run("rescore")
+    done = site.run("rescore", "--yes")
     assert 'Rules that change:\n  scoring.half_life: "7d" -> "1d"\n' in done.stdout
     assert "The file has no [metrics] or [rubrics], so the stored ones stay" in done.stderr
     assert stored()["rules"] == before["rules"] | {"scoring": before["rules"]["scoring"] | {"half_life": "1d"}}
@@ -285,11 +285,11 @@ def test_a_restore_loses_neither_a_retried_verdict_nor_the_grades_of_a_reward(ma
     site.run("evaluations", "retry", "guard")
     judged.result("retried", "done", "guard")
     judged.send("later", CODING, main=[0.5])
-    assert judged.reward("later") == 0
+    assert judged.reward("later") == -0.25
     site.wait()
     queries = ("SELECT composite, grades FROM trace_scores ORDER BY 1", "SELECT * FROM rewards ORDER BY trace_urn")
     before = [site.sql(query) for query in queries]
-    assert [row["composite"] for row in before[0]] == [0, 0.5]
+    assert [row["composite"] for row in before[0]] == [-0.25, 0.5]
 
     worker.stop()
     restore(site, backup)

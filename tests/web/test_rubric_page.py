@@ -9,6 +9,10 @@ from tests.support.reports import checked
 from tests.support.serving import client_of, make_key
 
 RULES = """
+[metrics]
+tests = {}
+leak = {}
+
 [rubrics.coding]
 gate = "tests"
 vetoes = ["leak"]

@@ -81,7 +81,7 @@ def _report(written: "Written", kind: Kind, path: Path, json: bool) -> None:
             part = "the text of " if kind is Kind.GROUPS and words.startswith("traces") else ""
             out.print(f"Left out {part}{words}: {written.left_out[reason]:,}.")
     if written.waiting_groups:
-        out.print(f"Groups that lack a member whose reward is still to come: {written.waiting_groups:,}.")
+        out.print(f"Groups with a member whose score is still to come: {written.waiting_groups:,}.")
 
 
 def _warnings(written: "Written", kind: Kind) -> Iterator[str]:
@@ -94,6 +94,6 @@ def _warnings(written: "Written", kind: Kind) -> Iterator[str]:
         counts = "; ".join(f"{REASONS[reason]}: {count:,}" for reason, count in written.left_out.most_common())
         yield f"The export is empty, since all was left out ({counts})."
     elif not written.rows:
-        grouped = " and that outcomes have a `group_id`" if kind in (Kind.GROUPS, Kind.DPO) else ""
-        frozen = " `scorestream rewards` shows those still to come." if grouped or kind is Kind.REWARDS else ""
+        grouped = " and that outcomes have a `group_id`" if kind.is_grouped else ""
+        frozen = " `scorestream rewards` shows those still to come." if kind is Kind.REWARDS else ""
         yield f"The export is empty. Nothing matched: check the filters{grouped}.{frozen}"

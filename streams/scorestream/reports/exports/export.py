@@ -13,10 +13,10 @@ from typing import BinaryIO
 from scorestream.postgres.connection import Connection, Row
 from scorestream.postgres.database import snapshot
 from scorestream.reports.exports.formats import WRITERS
-from scorestream.reports.exports.kinds import MIN_SCORE, Form, columns_of
+from scorestream.reports.exports.kinds import MIN_SCORE, NOISE, Form, columns_of
 from scorestream.reports.exports.loading import WATCHERS
 from scorestream.reports.exports.preferences import Chooser
-from scorestream.reports.exports.selection import ExportQuery, streamed
+from scorestream.reports.exports.selection import ExportQuery, rules_by_version, streamed
 from scorestream.scores.store.transactions import current
 from scorestream_client.errors import ScorestreamError
 
@@ -32,7 +32,7 @@ class Written:
     form: Form | None = None
     labels: Counter[bool] = field(default_factory=Counter)
     waiting_groups: int = 0
-    """How many written groups still lack a member's reward."""
+    """How many written groups have a member whose reward or evaluation is still to come."""
     left_out: Counter[str] = field(default_factory=Counter)
     doubted: set[str] = field(default_factory=set)
     """The columns that `datasets` may not load from this format."""
@@ -43,7 +43,8 @@ def export(connection: Connection, tenant_id: str | None, query: ExportQuery, pa
     written, layout, suffix = Written(), None, path.suffix.lower()
     kind, min_score = query.kind, MIN_SCORE if query.min_score is None else query.min_score
     with _replacing(path) as file, snapshot(connection):
-        chooser = Chooser(kind, min_score, query.margin or 0.0, written.left_out, current(connection).horizons)
+        margin, horizons = NOISE if query.margin is None else query.margin, current(connection).horizons
+        chooser = Chooser(kind, rules_by_version(connection), min_score, margin, written.left_out, horizons)
         if kind.has_payloads:
             with streamed(connection, tenant_id, query) as rows:
                 layout = chooser.layout(_reported(rows, "Looking at", report), query.form)

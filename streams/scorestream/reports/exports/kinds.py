@@ -20,6 +20,10 @@ class Kind(StrEnum):
     def has_payloads(self) -> bool:
         return self not in (Kind.SCORES, Kind.REWARDS)
 
+    @property
+    def is_grouped(self) -> bool:
+        return self in (Kind.GROUPS, Kind.DPO)
+
 
 class Form(StrEnum):
     """How prompts and completions are held."""
@@ -104,7 +108,13 @@ def columns_of(kind: Kind, layout: Layout | None) -> Columns:
     columns: dict[Kind, Columns] = {
         Kind.GROUPS: {**group, "prompt": said, "completions": _LIST_OF[said]},
         Kind.KTO: {"prompt": said, "completion": said, "label": "flag", "trace_urn": "text"},
-        Kind.DPO: {"prompt": said, "chosen": said, "rejected": said},
+        Kind.DPO: {
+            "prompt": said,
+            "chosen": said,
+            "rejected": said,
+            "chosen_trace_urn": "text",
+            "rejected_trace_urn": "text",
+        },
         Kind.SFT: {"prompt": said, "completion": said, "trace_urn": "text"},
     }
     return {**columns[kind], "tools": "json_list"} if layout.form is Form.CHAT and layout.tools else columns[kind]

@@ -10,15 +10,27 @@ ORDER BY "timestamp", tenant_id, trace_urn
 SELECT * FROM scorestream.rewards r WHERE $ROW_MATCHES
 ORDER BY "timestamp", tenant_id, trace_urn
 
--- name: groups
--- A group's time is its first member's, so that no time limit cuts one in two.
+-- name: current_groups
+-- The members of each group together. A group's time is its first member's, so that no time limit cuts one in two.
+SELECT t.tenant_id, t.group_id, began_at, t.trace_urn, t.composite AS reward, t.task_type, t.grades, $PAYLOADS,
+       $UNFINISHED AS unfinished, $FAILED AS failed
+FROM (
+    SELECT *, min("timestamp") OVER (PARTITION BY tenant_id, group_id) AS began_at FROM scorestream.traces t
+    WHERE group_id IS NOT NULL AND $WHERE
+) t
+JOIN scorestream.standing_outcomes o ON o.trace_urn = t.trace_urn AND o.tenant_id = t.tenant_id
+WHERE $BEGAN_IN_PERIOD
+ORDER BY $SHUFFLED_GROUP, began_at, t.tenant_id, t.group_id, CASE WHEN %(best_first)s THEN t.composite END DESC, t.trace_urn
+
+-- name: frozen_groups
+-- Likewise, from the rewards.
 WITH waiting AS (
     SELECT DISTINCT t.tenant_id, t.group_id FROM scorestream.pending_rewards p
     JOIN scorestream.traces t ON t.trace_urn = p.trace_urn AND t.tenant_id = p.tenant_id
     WHERE $WHERE
 )
 SELECT r.tenant_id, r.group_id, began_at, r.trace_urn, r.reward, waiting.group_id IS NOT NULL AS waiting,
-       $REPLACED AS replaced, $PAYLOADS
+       r.task_type, r.grades, r.config_version, $REPLACED AS replaced, $PAYLOADS
 FROM (
     SELECT *, min("timestamp") OVER (PARTITION BY tenant_id, group_id) AS began_at FROM scorestream.rewards r
     WHERE group_id IS NOT NULL AND $ROW_MATCHES
@@ -26,7 +38,8 @@ FROM (
 LEFT JOIN waiting ON waiting.tenant_id = r.tenant_id AND waiting.group_id = r.group_id
 LEFT JOIN scorestream.standing_outcomes o ON o.trace_urn = r.trace_urn AND o.tenant_id = r.tenant_id
 WHERE $BEGAN_IN_PERIOD
-ORDER BY $SHUFFLED_GROUP, began_at, r.tenant_id, r.group_id, r.trace_urn
+ORDER BY $SHUFFLED_FROZEN_GROUP, began_at, r.tenant_id, r.group_id, CASE WHEN %(best_first)s THEN r.reward END DESC,
+         r.trace_urn
 
 -- name: kto
 -- Only a trace under a rubric has grades.
@@ -37,18 +50,10 @@ JOIN scorestream.standing_outcomes o ON o.trace_urn = t.trace_urn AND o.tenant_i
 ORDER BY $SHUFFLED_TRACE, t."timestamp", t.tenant_id, t.trace_urn
 
 -- name: sft
-SELECT t.trace_urn, t.composite AS score, $PAYLOADS, $UNFINISHED AS unfinished
+SELECT t.trace_urn, t.composite AS score, t.task_type, t.grades, $PAYLOADS, $UNFINISHED AS unfinished, $FAILED AS failed
 FROM (SELECT * FROM scorestream.traces t WHERE $WHERE) t
 JOIN scorestream.standing_outcomes o ON o.trace_urn = t.trace_urn AND o.tenant_id = t.tenant_id
 ORDER BY $SHUFFLED_TRACE, t."timestamp", t.tenant_id, t.trace_urn
 
--- name: dpo
--- The members of each group together, best reward first. Groups are timed as in `groups`.
-SELECT r.tenant_id, r.group_id, began_at, r.reward, $REPLACED AS replaced, $PAYLOADS
-FROM (
-    SELECT *, min("timestamp") OVER (PARTITION BY tenant_id, group_id) AS began_at FROM scorestream.rewards r
-    WHERE group_id IS NOT NULL AND $ROW_MATCHES
-) r
-LEFT JOIN scorestream.standing_outcomes o ON o.trace_urn = r.trace_urn AND o.tenant_id = r.tenant_id
-WHERE $BEGAN_IN_PERIOD
-ORDER BY $SHUFFLED_GROUP, began_at, r.tenant_id, r.group_id, r.reward DESC, r.trace_urn
+-- name: rules
+SELECT config_version, rules::text FROM scorestream.config_versions
