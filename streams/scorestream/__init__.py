@@ -11,6 +11,7 @@ from scorestream_client.lazy import export_lazily
 if TYPE_CHECKING:
     from scorestream.evaluations.errors import InvalidFeedback as InvalidFeedback
     from scorestream.evaluations.errors import SkipEval as SkipEval
+    from scorestream.evaluations.errors import WaitEval as WaitEval
     from scorestream.evaluations.feedback import Feedback as Feedback
     from scorestream.reports.frames import get_feedback_defs as get_feedback_defs
     from scorestream.reports.frames import get_records_and_feedback as get_records_and_feedback
@@ -20,7 +21,7 @@ else:
     export_lazily(
         globals(),
         {
-            "scorestream.evaluations.errors": ("InvalidFeedback", "SkipEval"),
+            "scorestream.evaluations.errors": ("InvalidFeedback", "SkipEval", "WaitEval"),
             "scorestream.evaluations.feedback": ("Feedback",),
             "scorestream.reports.frames": ("get_feedback_defs", "get_records_and_feedback"),
             "scorestream.reports.patterns": ("rank_patterns",),

@@ -25,10 +25,10 @@ PRUNED_TRACES = Counter("scorestream_pruned_traces", "Traces deleted for their a
 LATE_FEEDBACK = Counter("scorestream_late_feedback", "Records stored after their trace's reward was frozen.")
 # The label `feedback` takes only the names of the Feedbacks that this process loaded.
 EVALUATIONS = Counter(
-    "scorestream_evaluations", "Attempts stored: done, skipped, retrying, or failed for good.", ["feedback", "status"]
+    "scorestream_evaluations", "Tries stored: done, skipped, waiting, retrying or failed.", ["feedback", "status"]
 )
 EVALUATION_CALLS = Counter(
-    "scorestream_evaluation_calls", "Calls ended: done, skipped, failed or timeout.", ["feedback", "status"]
+    "scorestream_evaluation_calls", "Calls ended: done, skipped, waiting, failed or timeout.", ["feedback", "status"]
 )
 EVALUATION_CALL_SECONDS = Histogram(
     "scorestream_evaluation_call_seconds",

@@ -1,14 +1,17 @@
 """Feedbacks with `isolate`, whose calls run in other processes."""
 
+import sys
 from contextlib import suppress
+from datetime import timedelta
 from pathlib import Path
+from queue import SimpleQueue
 
 import psutil
 import pytest
 
-from scorestream import Feedback
-from scorestream.evaluations.errors import Unscorable
-from scorestream.evaluations.running.processes import Processes
+from scorestream.evaluations.running.alone import LoneProcesses
+from scorestream.evaluations.running.judge_process import Setup
+from scorestream.evaluations.running.tasks import Question
 from tests.support.waiting import eventually
 
 MODULE = "tests.support.isolated_judges"
@@ -83,15 +86,17 @@ def test_the_time_to_import_a_judge_does_not_count_and_a_process_that_died_idle_
     from tests.support.isolated_judges import checker
 
     monkeypatch.setenv("JUDGES_IMPORT_SECONDS", "1")
-    processes = Processes(checker, [MODULE], timeout_seconds=0.9)
-    first = psutil.Process(processes.call({"order": "pass"})[1]["pid"])
+    processes = LoneProcesses(Setup((MODULE,), sys.path, timedelta(seconds=0.9)), 1, keeps_idle=True)
+
+    def ask(order, definition_id=checker.feedback_definition_id):
+        answers = SimpleQueue()
+        processes.ask(Question(definition_id, {"order": order}), lambda answer, _: answers.put(answer))
+        return answers.get(timeout=60)
+
+    first = psutil.Process(ask("pass").returned[1]["pid"])
     first.kill()
     eventually(lambda: first.status() == psutil.STATUS_ZOMBIE)
-    assert processes.call({"order": "pass"})[1]["pid"] != first.pid
-    with pytest.raises(Unscorable, match="exited with 3"):
-        processes.call({"order": "exit"})
-
-
-def test_a_module_that_changed_under_the_worker_is_not_run():
-    with pytest.raises(Unscorable, match="restart the worker"):
-        Processes(Feedback(lambda: 1, "checker"), [MODULE], 5).call({})
+    assert ask("pass").returned[1]["pid"] != first.pid
+    changed = ask("pass", "the id that it had when the worker started")
+    assert (changed.status, "restart the worker" in changed.why) == ("waiting", True)
+    assert "exited with 3" in ask("exit").why

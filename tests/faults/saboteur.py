@@ -14,6 +14,7 @@ from itertools import count
 
 import scorestream.cli.main
 from scorestream.alerts import deliveries
+from scorestream.evaluations.running.lane import Lane
 from scorestream.postgres import steps
 from scorestream.postgres.connection import Connection
 from scorestream.rewards import freezing
@@ -24,7 +25,6 @@ from scorestream.spans.store import joining
 from scorestream.upkeep import erase
 from scorestream.upkeep.rescore_walks import Walks
 from scorestream.upkeep.retention import parts, pruning
-from tests.faults import judge
 
 _OF_AN_AGENT = ("before commit", "after commit", "after delivery", "after ack")
 POINTS = {
@@ -108,7 +108,7 @@ def _in_copies(reach):
 
 
 def _beside_agents(reach):
-    send_some, freeze, grade, join_due = outbox.send_some, freezing.freeze, judge.grade, joining.join_due
+    send_some, freeze, answered, join_due = outbox.send_some, freezing.freeze, Lane._answered, joining.join_due
 
     def planted_send(connection, deliver):
         def planted_deliver(messages):
@@ -128,11 +128,11 @@ def _beside_agents(reach):
         reach("joiner", "before commit", joined.traces)
         return joined
 
-    def planted_grade(answer):
+    def planted_answered(*arguments):
         reach("evaluations", "in a call")
-        return grade(answer)
+        return answered(*arguments)
 
-    outbox.send_some, freezing.freeze, judge.grade = planted_send, planted_freeze, planted_grade
+    outbox.send_some, freezing.freeze, Lane._answered = planted_send, planted_freeze, planted_answered
     joining.join_due = planted_join
 
 

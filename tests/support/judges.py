@@ -2,28 +2,51 @@
 
 import asyncio
 import os
+import re
+import socket
 import threading
 import time
 from pathlib import Path
+from urllib.error import HTTPError
+from urllib.request import urlopen
 
-from scorestream import Feedback, SkipEval
+from scorestream import Feedback, SkipEval, WaitEval
 
 FOLDER = Path(os.environ.get("JUDGES_FOLDER", "."))
 
 
 def _note(name, urn, item):
+    """The process that is noted is the worker, whose child makes the call."""
     with open(FOLDER / "calls.log", "a") as log:
-        log.write(f"{name} {urn} {item} {os.getpid()} {time.time()}\n")
+        log.write(f"{name} {urn} {item} {os.getppid()} {time.time()}\n")
 
 
 def _obey(name, urn, item):
-    """A number is the score. `gate:X` waits for the file X, and `until:X` raises while it is absent."""
+    """A number is the score. `gate:X` waits for the file X, and `until:X` raises while it is absent.
+
+    `down:X` and `busy:X` raise a provider's errors while it is absent. `regex`, `spin` and `crash` never return.
+    """
     _note(name, urn, item)
     order, _, file = str(item).partition(":")
     while order == "gate" and not (FOLDER / file).exists():
         time.sleep(0.02)
     if order == "until" and not (FOLDER / file).exists():
         raise RuntimeError("the judge is down")
+    if order == "down" and not (FOLDER / file).exists():
+        raise ConnectionRefusedError("sk-secret")
+    if order == "busy" and not (FOLDER / file).exists():
+        raise HTTPError("sk-secret", 429, "Too Many Requests", {"Retry-After": "2"}, None)
+    if order == "budget" and not (FOLDER / file).exists():
+        raise WaitEval("Today's budget is spent.")
+    if order == "regex":
+        re.fullmatch("(a+)+b", "a" * 99)
+    while order == "spin":
+        pass
+    if order == "crash":
+        os._exit(3)
+    if order == "socket":
+        with socket.create_server(("127.0.0.1", 0)) as silent:
+            urlopen(f"http://127.0.0.1:{silent.getsockname()[1]}")
     if order == "skip":
         raise SkipEval
     if order == "exit":
@@ -51,12 +74,19 @@ async def _blocking(urn, item):
     return _obey("blocking", urn, item)
 
 
+def _second_best(scores):
+    while 0.13 in scores:
+        time.sleep(1)
+    return sorted(scores)[-2]
+
+
 def _all():
     return [
         _feedback("main", version=os.environ.get("JUDGES_VERSION", "1")),
         _feedback("other"),
         _feedback("toxic", higher_is_better=False, confidence=0.5),
         _feedback("guard"),
+        _feedback("ranked", agg=_second_best),
         _feedback("narrow", concurrency=2),
         _feedback("paced", calls_per_minute=600),
         _feedback("awaited", _awaited),

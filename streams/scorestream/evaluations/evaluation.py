@@ -1,14 +1,14 @@
 """One Feedback on one outcome: the calls that it takes, and their verdict. The caller makes the calls."""
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from copy import deepcopy
 from typing import Any, Literal, NamedTuple, Protocol
 
 from scorestream.evaluations.definitions import result_id
-from scorestream.evaluations.errors import SkipEval, reason
-from scorestream.evaluations.returns import Aggregator, aggregate, read_return
-from scorestream.evaluations.selectors import Combinations, Missing, Selection, Selector, select
+from scorestream.evaluations.errors import Hopeless, SkipEval, WaitEval, reason
+from scorestream.evaluations.returns import Aggregated, Aggregator, Ret, aggregate, read_return
+from scorestream.evaluations.selectors import Combinations, Missing, Selection, Selector, inputs_hash, matched, select
 from scorestream_client.trimming import as_json, cut, cut_text, plain_text
 from scorestream_schemas import ResultStatus
 
@@ -39,8 +39,10 @@ class Verdict(NamedTuple):
     result: float | None = None
     multi_result: dict[str, float] | None = None
     error: str | None = None
-    """Why it failed or was skipped."""
+    """Why it failed or was skipped or, with the status `none`, why it waits."""
     worth_retrying: bool = False
+    wait_seconds: float = 0.0
+    """The least time for which it waits."""
 
 
 class Evaluation:
@@ -54,6 +56,10 @@ class Evaluation:
         self._ended: dict[int, Call | None] = {int(call["id"].rpartition(":")[2]): call for call in calls}
         self._ended |= dict.fromkeys(skipped)
         self._errors: dict[int, str] = {}
+        self._waits: dict[int, WaitEval] = {}
+        self._is_hopeless = False
+        self.inputs_hash: str | None = None
+        """A hash of what the selectors found, unless they failed."""
         self._why_skipped: dict[int, str] = {}
         self._settled: Verdict | None = None
         self._selection = Selection({}, [])
@@ -68,11 +74,13 @@ class Evaluation:
     def _select(self, outcome: Mapping[str, Any]) -> None:
         feedback = self._feedback
         try:
-            if feedback.if_exists and all(match is None for match in feedback.if_exists.matches(outcome)):
+            values = matched(feedback.selectors, feedback.if_exists, outcome)
+            self.inputs_hash = inputs_hash(self.id, values)
+            if values is not None:
+                self._selection = select(feedback.selectors, feedback.combinations, values)
+            elif feedback.if_exists:
                 absent = f"{feedback.if_exists.path} is absent from this outcome."
                 self._settled = Verdict(ResultStatus.SKIPPED, error=absent)
-            else:
-                self._selection = select(feedback.selectors, feedback.combinations, outcome)
         except Exception as error:
             skips = isinstance(error, Missing) and feedback.if_missing != "error"
             self._settled = Verdict(ResultStatus.SKIPPED if skips else ResultStatus.FAILED, error=reason(error))
@@ -85,7 +93,7 @@ class Evaluation:
 
     @property
     def complete(self) -> bool:
-        return len(self._ended) + len(self._errors) >= len(self._selection.picks)
+        return len(self._ended) + len(self._errors) + len(self._waits) >= len(self._selection.picks)
 
     def arguments(self, number: int) -> dict[str, Any]:
         """Where several calls share a value, each gets a copy, since a function may change what it is given."""
@@ -95,8 +103,8 @@ class Evaluation:
     def _pick(self, values: dict[str, list[Any]], number: int) -> dict[str, Any]:
         return {name: values[name][at] for name, at in zip(values, self._selection.picks[number], strict=True)}
 
-    def end(self, number: int, returned: object = None, error: BaseException | None = None) -> str:
-        """Note what a call returned or raised. Returns `done`, `skipped` or `failed`."""
+    def end(self, number: int, returned: object = None, error: BaseException | None = None) -> None:
+        """Note what a call returned or raised."""
         if error is None:
             try:
                 ret, meta = read_return(returned)
@@ -105,30 +113,40 @@ class Evaluation:
                 error = refusal
             else:
                 self._ended[number] = {"id": f"{self.id}:{number}", "args": args, "ret": ret, "meta": meta}
-                return "done"
+                return
         if isinstance(error, SkipEval):
             self._ended[number] = None
             if why := plain_text(error):
                 self._why_skipped[number] = cut_text(why, _WHY_BYTES)
-            return "skipped"
-        self._errors[number] = reason(error)
-        return "failed"
+        elif isinstance(error, WaitEval):
+            self._waits[number] = error
+        else:
+            self._errors[number] = reason(error)
+            self._is_hopeless |= isinstance(error, Hopeless)
 
     def progress(self) -> tuple[list[Call], list[int]]:
         """The calls that have succeeded, and the numbers of those left out. Any thread may ask."""
         ended = sorted(self._ended.copy().items())
         return [call for _, call in ended if call], [number for number, call in ended if call is None]
 
-    def verdict(self) -> Verdict:
-        """Call this once `complete` is true. It runs the user's `agg`."""
+    def rets(self) -> list[Ret]:
+        """The scores for `agg` to reduce, once `complete` is true. It is empty where the verdict needs no `agg`."""
+        return [] if self._errors or self._waits else [call["ret"] for call in self.progress()[0]]
+
+    def verdict(self, aggregated: Callable[[], Aggregated] | None = None) -> Verdict:
+        """Call this once `complete` is true. It runs the user's `agg`, unless `aggregated` says what that gave."""
         if self._settled:
             return self._settled
         if self._errors:
             first, count = min(self._errors), len(self._selection.picks)
             tally = f"\n{len(self._errors)} of {count} calls failed; this was call {first + 1}." if count > 1 else ""
-            return Verdict(ResultStatus.FAILED, error=self._errors[first] + tally, worth_retrying=True)
+            return Verdict(ResultStatus.FAILED, error=self._errors[first] + tally, worth_retrying=not self._is_hopeless)
         try:
-            result, multi_result = aggregate([call["ret"] for call in self.progress()[0]], self._feedback.agg)
+            if self._waits:
+                raise max(self._waits.values(), key=lambda wait: wait.seconds)
+            result, multi_result = aggregated() if aggregated else aggregate(self.rets(), self._feedback.agg)
+        except WaitEval as wait:
+            return Verdict(ResultStatus.NONE, error=wait.why, wait_seconds=wait.seconds)
         except (Exception, SystemExit) as error:
             return Verdict(ResultStatus.FAILED, error=reason(error))
         if result is None:

@@ -8,7 +8,6 @@ from functools import partial
 from statistics import fmean
 from typing import Any, Literal
 
-import orjson
 from pydantic import ValidationError
 
 from scorestream.evaluations.awaiting import wait_for
@@ -18,7 +17,7 @@ from scorestream.evaluations.evaluation import Evaluation
 from scorestream.evaluations.returns import Aggregator
 from scorestream.evaluations.selectors import Combinations, Selector
 from scorestream_client.errors import InvalidEvent, describe
-from scorestream_client.json_bytes import canonical, digest
+from scorestream_client.json_bytes import canonical, digest, loads
 from scorestream_client.rules import read_duration
 from scorestream_schemas import ExecutionOutcome, FeedbackResult, limits
 
@@ -221,4 +220,4 @@ def _fields(outcome: ExecutionOutcome | Mapping[str, Any]) -> dict[str, Any]:
     fields = {name: value for name, value in outcome.__dict__.items() if value is not None}
     if outcome.steps is not None:
         fields.setdefault("step_count", len(outcome.steps))
-    return dict(orjson.loads(canonical(fields)))
+    return dict(loads(canonical(fields)))

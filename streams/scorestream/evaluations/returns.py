@@ -11,6 +11,8 @@ from scorestream_schemas.limits import SCORES_BYTES
 
 Ret = float | list[float] | dict[str, float]
 Aggregator = Callable[[list[float]], Any]
+Aggregated = tuple[float | None, dict[str, float] | None]
+"""A result's `result` and `multi_result`."""
 
 
 def read_return(returned: object) -> tuple[Ret, object]:
@@ -49,8 +51,8 @@ def _score(value: Any, who: str) -> float:
     return score
 
 
-def aggregate(rets: Sequence[Ret], agg: Aggregator) -> tuple[float | None, dict[str, float] | None]:
-    """`result` and `multi_result`; neither where there is no score. Raises Unscorable, or what `agg` raises."""
+def aggregate(rets: Sequence[Ret], agg: Aggregator) -> Aggregated:
+    """Both parts are None where there is no score. Raises Unscorable, or what `agg` raises."""
     plain: list[float] = []
     keyed: dict[str, list[float]] = {}
     for ret in rets:

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 import jsonpath
 
 from scorestream.evaluations.errors import Unscorable
+from scorestream_client.json_bytes import canonical, digest
 from scorestream_schemas import limits
 
 Combinations = Literal["product", "zip"]
@@ -46,9 +47,25 @@ class Selection(NamedTuple):
     """For each call, which match each parameter gets."""
 
 
-def select(selectors: Mapping[str, Selector], combinations: Combinations, outcome: Mapping[str, Any]) -> Selection:
-    """Raises Unscorable."""
-    values = {name: selector.matches(outcome) for name, selector in selectors.items()}
+def matched(
+    selectors: Mapping[str, Selector], if_exists: Selector | None, outcome: Mapping[str, Any]
+) -> dict[str, list[Any]] | None:
+    """All that a Feedback reads of an outcome: each parameter's matches, or None without `if_exists`'s.
+
+    Raises Unscorable.
+    """
+    if if_exists is not None and all(match is None for match in if_exists.matches(outcome)):
+        return None
+    return {name: selector.matches(outcome) for name, selector in selectors.items()}
+
+
+def inputs_hash(result_id: str, values: dict[str, list[Any]] | None) -> str:
+    """It is the same for two outcomes of one trace if `matched` finds the same in both."""
+    return digest(canonical((result_id, values)))
+
+
+def select(selectors: Mapping[str, Selector], combinations: Combinations, values: dict[str, list[Any]]) -> Selection:
+    """Combine what `matched` found into calls. Raises Unscorable."""
     for name, matches in values.items():
         if not matches:
             raise Missing(f"The selector for {name}, {selectors[name].path}, matches nothing in this outcome.")

@@ -9,6 +9,7 @@ from typing import Literal
 from confluent_kafka import TopicCollection
 from confluent_kafka.admin import AclOperation  # type: ignore[attr-defined]
 
+from scorestream.evaluations.store.results import postponed_results
 from scorestream.indirect.raw import undeclared_warnings, unreadable_warnings
 from scorestream.kafka.creation import SAFE_REPLICAS
 from scorestream.kafka.fitness import faults, risks
@@ -80,6 +81,7 @@ def examine(settings: Settings) -> list[Finding]:
         run("metrics", doctor.metrics(), "The rules can read all feedback.")
         run("names", doctor.names_in_fields(), "No field has so many that they look like the ids of runs.")
         run("spans", doctor.text_in_spans(), "No traced agent lacks its input or its output.")
+        run("evaluations", doctor.evaluations(), "No result waits for a judge's provider.")
         run("retention", doctor.retention(), "It is off, or pruning keeps up.")
     if kafka and postgres:
         run("offsets", doctor.offsets(), "Postgres has stored all that Kafka has as committed.")
@@ -211,6 +213,9 @@ class _Doctor:
 
     def text_in_spans(self) -> Notes:
         yield from (("warning", warning) for warning in missing_text_warnings(self.connection))
+
+    def evaluations(self) -> Notes:
+        yield from (("warning", str(postponed)) for postponed in postponed_results(self.connection))
 
     def retention(self) -> Notes:
         for warning in retention_warnings(self.connection, self.settings):

@@ -1,8 +1,9 @@
-"""The heavy events that wait in Postgres. Kafka has them as read, so they are added to what it says of lag."""
+"""Heavy events and evaluations that wait in Postgres. Kafka has them as read, so they are added to its lag."""
 
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from scorestream.evaluations.store.results import Postponed, postponed_results
 from scorestream.postgres.connection import Connection, connect, translated
 from scorestream.runtime import deferred
 from scorestream.upkeep.lag import BEHIND_SECONDS, LagReport, Verdict
@@ -25,13 +26,18 @@ def heavy_events(connection: Connection) -> Heavy:
     return Heavy(sum(tenant.events for tenant in tenants), round((now - oldest_at).total_seconds(), 3))
 
 
-def heavy_events_if_known(settings: Settings) -> Heavy | None:
-    """None without a Postgres that answers, since `lag` must work then too. Blocks for some seconds at most."""
+def waiting_if_known(settings: Settings) -> tuple[Heavy | None, list[Postponed] | None]:
+    """Both are None without a Postgres that answers, since `lag` must work then too. Blocks for some seconds."""
     try:
         with connect(settings, _REPLY_SECONDS) as connection, translated():
-            return heavy_events(connection)
+            return heavy_events(connection), postponed_results(connection)
     except ScorestreamError:
-        return None
+        return None, None
+
+
+def with_postponed(report: LagReport, postponed: list[Postponed] | None) -> LagReport:
+    """Adds `waiting_evaluations`. They leave the verdict alone, since more workers would not help."""
+    return report | {"waiting_evaluations": None if postponed is None else [one._asdict() for one in postponed]}
 
 
 def with_heavy(

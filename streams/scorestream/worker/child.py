@@ -7,7 +7,7 @@ import threading
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
-from scorestream.evaluations.loading import load_feedbacks
+from scorestream.evaluations.running.judges import Judges
 from scorestream.logs import start_logging
 from scorestream.runtime.health import Health, Loops
 from scorestream.worker.children import Orders
@@ -25,13 +25,13 @@ def work(parent: Connection) -> None:
     health = Health()
     threading.Thread(target=_answer, args=(parent, health), name="probes", daemon=True).start()
     try:
-        feedbacks = load_feedbacks(orders.settings.evaluations.modules) if orders.evaluates else None
+        judges = Judges(orders.settings.evaluations, orders.json_logs) if orders.evaluates else None
     except ScorestreamError as error:
         parent.send(str(error))
         sys.exit(1)
 
     def make_loops(health: Health) -> Loops:
-        loops = worker_loops(orders.settings, health, feedbacks)
+        loops = worker_loops(orders.settings, health, judges)
         with suppress(OSError):
             parent.send(None)
         return loops

@@ -3,15 +3,15 @@
 import asyncio
 import gc
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import uvloop
 
 from scorestream.alerts.checking import Checker
 from scorestream.alerts.sending import Sender
-from scorestream.evaluations.feedback import Feedback
 from scorestream.evaluations.running.evaluator import evaluation_loops
+from scorestream.evaluations.running.judges import Judges
 from scorestream.postgres.connection import Connection
 from scorestream.rewards.closer import RewardCloser
 from scorestream.runtime.batches import Effects, Incoming
@@ -36,15 +36,15 @@ log = logging.getLogger("scorestream")
 Stage = Callable[[Transaction, list[Incoming]], Effects]
 
 
-def worker_loops(settings: Settings, health: Health, feedbacks: Sequence[Feedback] | None = None) -> Loops:
-    """If `feedbacks` is None, this worker runs no evaluations."""
+def worker_loops(settings: Settings, health: Health, judges: Judges | None = None) -> Loops:
+    """If `judges` is None, this worker runs no evaluations."""
     if settings.states_rules and (stored := stored_rules(settings)) != settings.rules_over(stored):
         log.warning(
             "The rules in the settings file differ from the stored rules, which this worker follows. "
             "Run `scorestream init` or `scorestream rescore` to store them."
         )
     wakeups = Wakeups()
-    evaluating = {} if feedbacks is None else evaluation_loops(settings, feedbacks, health, wakeups)
+    evaluating = {} if judges is None else evaluation_loops(settings, judges, health, wakeups)
     alerting = (
         {"alerts": Checker(settings, health).run, "webhooks": Sender(settings, health).run} if settings.alerts else {}
     )

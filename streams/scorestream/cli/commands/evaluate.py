@@ -8,14 +8,14 @@ def evaluate(
     port: ProbePort = None, host: Host = "127.0.0.1", json_logs: JsonLogs = False, config: Config = None
 ) -> None:
     """Run only the feedback functions, until stopped. Run as many as your judges can bear."""
-    from scorestream.evaluations.loading import load_feedbacks
     from scorestream.evaluations.running.evaluator import evaluate_loops
+    from scorestream.evaluations.running.judges import Judges
     from scorestream.logs import start_logging
     from scorestream.worker.process import run_process
 
     settings = read_settings()
     if not settings.evaluations.modules:
         raise SettingsError("There is nothing to evaluate: name your Feedbacks' modules in [evaluations] modules.")
-    feedbacks = load_feedbacks(settings.evaluations.modules)
+    judges = Judges(settings.evaluations, json_logs)
     start_logging(json_logs)
-    run_process(settings, None if port is None else (host, port), partial(evaluate_loops, settings, feedbacks))
+    run_process(settings, None if port is None else (host, port), partial(evaluate_loops, settings, judges))

@@ -38,7 +38,7 @@ def lag(
     config: Config = None,
 ) -> None:
     """Say whether scoring keeps up: events waiting, seconds behind and a verdict."""
-    from scorestream.upkeep.heavy import heavy_events_if_known, with_heavy
+    from scorestream.upkeep.heavy import waiting_if_known, with_heavy, with_postponed
     from scorestream.upkeep.lag import LagMeter
 
     if watch and check:
@@ -52,7 +52,8 @@ def lag(
         report = meter.measure(group or (), patient=patient)
         if all(each["group"] != workers for each in report["groups"]):
             return report
-        return with_heavy(settings, report, heavy_events_if_known(settings), behind_after)
+        heavy, postponed = waiting_if_known(settings)
+        return with_postponed(with_heavy(settings, report, heavy, behind_after), postponed)
 
     if watch:
         _watch(measure, as_json)
@@ -67,6 +68,8 @@ def lag(
 
 
 def _shown(report: dict[str, Any]) -> Group:
+    from scorestream.evaluations.store.results import Postponed
+
     parts: list[RenderableType] = []
     columns = ("topic", "partition", "committed", "end", "lag", "seconds_behind", "verdict")
     for group in report["groups"]:
@@ -89,6 +92,7 @@ def _shown(report: dict[str, Any]) -> Group:
         )
     elif "deferred" in report and report["deferred"] is None:
         parts.append("Heavy events that wait their turn are not counted, since Postgres cannot be asked.")
+    parts += (Text(printable(str(Postponed(**one)))) for one in report.get("waiting_evaluations") or ())
     return Group(*parts)
 
 

@@ -19,7 +19,6 @@ def worker(
     config: Config = None,
 ) -> None:
     """Score outcomes and signals until stopped. Run as many as you have partitions."""
-    from scorestream.evaluations.loading import load_feedbacks
     from scorestream.logs import start_logging
     from scorestream.worker.children import Children
     from scorestream.worker.process import run_process
@@ -30,8 +29,10 @@ def worker(
         start_logging(json_logs)
         run_process(settings, listen, children.loops, find=children.findings)
 
-    from scorestream.worker.loops import worker_loops  # A parent does without the memory that this takes.
+    # A parent does without the memory that these take.
+    from scorestream.evaluations.running.judges import Judges
+    from scorestream.worker.loops import worker_loops
 
-    feedbacks = None if no_evaluations else load_feedbacks(settings.evaluations.modules)
+    judges = None if no_evaluations else Judges(settings.evaluations, json_logs)
     start_logging(json_logs)
-    run_process(settings, listen, partial(worker_loops, settings, feedbacks=feedbacks))
+    run_process(settings, listen, partial(worker_loops, settings, judges=judges))

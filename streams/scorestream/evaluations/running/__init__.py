@@ -1,1 +1,1 @@
-"""The threads that call feedback functions."""
+"""Running feedback functions: the worker leases results, and processes of their own make the calls."""

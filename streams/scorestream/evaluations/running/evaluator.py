@@ -8,7 +8,7 @@ from functools import partial
 from scorestream import monitoring
 from scorestream.evaluations.evaluation import Verdict
 from scorestream.evaluations.feedback import Feedback
-from scorestream.evaluations.running.judge_loops import JudgeLoops
+from scorestream.evaluations.running.judges import Judges
 from scorestream.evaluations.running.lane import Job, Lane
 from scorestream.evaluations.store import definitions, leases
 from scorestream.evaluations.store.leases import Completion, Lease, lease_of
@@ -31,18 +31,18 @@ _GRACE_SECONDS = 8  # A stop waits this long for calls in flight, which are paid
 _REMIND_SECONDS = 60
 
 
-def evaluate_loops(settings: Settings, feedbacks: Sequence[Feedback], health: Health) -> Loops:
+def evaluate_loops(settings: Settings, judges: Judges, health: Health) -> Loops:
     """The loops of `scorestream evaluate`, which runs no stages."""
     wakeups = Wakeups()
-    return {"outbox": Courier(settings, health, wakeups).run, **evaluation_loops(settings, feedbacks, health, wakeups)}
+    return {"outbox": Courier(settings, health, wakeups).run, **evaluation_loops(settings, judges, health, wakeups)}
 
 
-def evaluation_loops(settings: Settings, feedbacks: Sequence[Feedback], health: Health, wakeups: Wakeups) -> Loops:
+def evaluation_loops(settings: Settings, judges: Judges, health: Health, wakeups: Wakeups) -> Loops:
     """Stores the definitions first. Raises Unavailable."""
-    _store_definitions(settings, feedbacks)
-    if not feedbacks:
+    _store_definitions(settings, judges.feedbacks)
+    if not judges.feedbacks:
         return {}
-    evaluator = Evaluator(settings, feedbacks, health, wakeups)
+    evaluator = Evaluator(settings, judges, health, wakeups)
     return {_PART: evaluator.run} | {f"lane {lane.feedback.name}": lane.run for lane in evaluator.lanes.values()}
 
 
@@ -69,17 +69,16 @@ def _store_definitions(settings: Settings, feedbacks: Sequence[Feedback]) -> Non
 
 
 class Evaluator:
-    def __init__(self, settings: Settings, feedbacks: Sequence[Feedback], health: Health, wakeups: Wakeups) -> None:
+    def __init__(self, settings: Settings, judges: Judges, health: Health, wakeups: Wakeups) -> None:
         self._settings, self._health, self._wakeups = settings.evaluations, health, wakeups
         self._link, self._woken = Link(settings), wakeups.evaluations
-        loops = JudgeLoops()
-        self.lanes = {f.feedback_definition_id: Lane(f, self._settings, loops, self._woken.set) for f in feedbacks}
+        self.lanes = {f.feedback_definition_id: Lane(f, judges, self._woken.set) for f in judges.feedbacks}
         self._jobs: dict[Lease, Job] = {}
         self._renew_seconds = min(_RENEW_SECONDS, self._settings.retry_running.total_seconds() / 4)
         self._renewed_at = 0.0
-        self._warned_at: dict[str, float] = {}
-        for feedback in feedbacks:
-            for status in ("done", "skipped", "retrying", "failed"):
+        self._warned_at: dict[tuple[str, str], float] = {}
+        for feedback in judges.feedbacks:
+            for status in ("done", "skipped", "waiting", "retrying", "failed"):
                 monitoring.EVALUATIONS.labels(feedback.name, status)
 
     def run(self) -> None:
@@ -111,7 +110,8 @@ class Evaluator:
         began_at = time.monotonic()
         renewing = leaving or began_at - self._renewed_at >= self._renew_seconds
         unfinished = Verdict(ResultStatus.NONE if leaving else ResultStatus.RUNNING)
-        reports = [self._report(job, unfinished) for job in self._jobs.values() if job.verdict or renewing]
+        jobs = [job for job in self._jobs.values() if job.verdict or renewing or _has_unsaved_hash(job, began_at)]
+        reports = [self._report(job, unfinished) for job in jobs]
         wanted = {at: room for at, lane in self.lanes.items() if claiming and (room := lane.room()) > 0}
         with self._link.use() as connection:
             any_due = bool(wanted) and leases.any_due(connection, list(wanted))
@@ -129,7 +129,7 @@ class Evaluator:
         for report in reports:
             lease = lease_of(report.claim)
             if lease in saved and report.verdict.status is ResultStatus.RUNNING:
-                self._jobs[lease].claim["calls"] = report.calls
+                self._jobs[lease].claim |= {"calls": report.calls, "inputs_hash": report.inputs_hash}
                 continue
             self._jobs.pop(lease).dropped = True
             if lease in saved and report.verdict is not unfinished:
@@ -139,12 +139,24 @@ class Evaluator:
         verdict = job.verdict or unfinished  # Read the verdict first: once it is set, the calls are complete.
         claim, feedback = job.claim, self.lanes[job.claim["feedback_definition_id"]].feedback
         calls, skipped = job.evaluation.progress() if job.evaluation else (claim["calls"], claim["skipped_calls"])
-        return Completion(claim, verdict, calls, skipped, feedback.max_attempts, feedback.retry_failed)
+        inputs_hash = job.evaluation.inputs_hash if job.evaluation else None
+        return Completion(claim, verdict, calls, skipped, feedback.max_attempts, feedback.retry_failed, inputs_hash)
 
     def _count(self, row: Row) -> None:
-        name, status = row["name"], "retrying" if row["due_at"] else row["status"]
-        monitoring.EVALUATIONS.labels(name, status).inc()
-        if row["status"] is ResultStatus.FAILED and time.monotonic() >= self._warned_at.get(name, 0) + _REMIND_SECONDS:
-            self._warned_at[name] = time.monotonic()
+        name, status = row["name"], row["status"]
+        label = "waiting" if status is ResultStatus.NONE else "retrying" if row["due_at"] else status
+        monitoring.EVALUATIONS.labels(name, label).inc()
+        if time.monotonic() < self._warned_at.get((name, status), 0) + _REMIND_SECONDS:
+            return
+        self._warned_at[name, status] = time.monotonic()
+        if status is ResultStatus.NONE:
+            log.warning("Results of %r wait. %s Said once a minute.", name, row["error"])
+        elif status is ResultStatus.FAILED:
             # The error may quote the outcome or a key, so it stays out of the log.
             log.warning("%r failed on %r: `scorestream show` says why. Said once a minute.", name, row["trace_urn"])
+
+
+def _has_unsaved_hash(job: Job, now: float) -> bool:
+    """A slow result's hash is stored early, so that its calls go on if its outcome changes in other fields."""
+    inputs_hash = job.evaluation.inputs_hash if job.evaluation else None
+    return now - job.claimed_at >= _IDLE_SECONDS and inputs_hash != job.claim.get("inputs_hash")

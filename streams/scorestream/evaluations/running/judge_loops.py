@@ -3,8 +3,7 @@
 import asyncio
 import logging
 import threading
-import time
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Future, wait
 
 from scorestream.evaluations.awaiting import start_loop
@@ -22,9 +21,11 @@ class JudgeLoops:
         self._shared: asyncio.AbstractEventLoop | None = None
         self._own_loops: dict[str, asyncio.AbstractEventLoop] = {}
         self._names: dict[asyncio.Task[object] | None, str] = {}
+        self._tasks: dict[Awaitable[object], asyncio.Task[object] | None] = {}
+        """The task of each call that has begun."""
 
-    def wait(self, name: str, awaitable: Awaitable[object], deadline: float) -> object:
-        """Blocks. At the monotonic `deadline` it cancels the call, and raises TimeoutError."""
+    def wait(self, name: str, awaitable: Awaitable[object], is_wanted: Callable[[], bool]) -> object:
+        """Blocks. Within a second of `is_wanted` turning false, it cancels the call and raises TimeoutError."""
         taken = threading.Lock()
         answer: Future[object] = Future()
 
@@ -32,20 +33,21 @@ class JudgeLoops:
             if not taken.acquire(blocking=False):
                 return  # Another loop got to it first.
             task = asyncio.current_task()
-            self._names[task] = name
+            self._names[task], self._tasks[awaitable] = name, task
             try:
                 answer.set_result(await awaitable)
             except BaseException as error:  # SystemExit would end the loop.
                 answer.set_exception(error)
             finally:
                 del self._names[task]
+                self._tasks.pop(awaitable, None)
 
         offers: dict[asyncio.AbstractEventLoop, Future[None]] = {}
         try:
-            while (left := deadline - time.monotonic()) > 0:
+            while is_wanted():
                 if not taken.locked() and (loop := self._loop(name)) not in offers:
                     offers[loop] = asyncio.run_coroutine_threadsafe(run(), loop)
-                if wait([answer], min(left, _PATIENCE_SECONDS)).done:
+                if wait([answer], _PATIENCE_SECONDS).done:
                     return answer.result()
                 if not taken.locked():
                     self._isolate_blocker(loop)
@@ -54,6 +56,11 @@ class JudgeLoops:
             taken.acquire(blocking=False)
             for offer in offers.values():
                 offer.cancel()
+
+    def is_held_up(self, awaitable: Awaitable[object]) -> bool:
+        """Whether the call could not begin, or another call has its loop now."""
+        task = self._tasks.get(awaitable)
+        return task is None or asyncio.current_task(task.get_loop()) not in (None, task)
 
     def _loop(self, name: str) -> asyncio.AbstractEventLoop:
         with self._lock:

@@ -1,36 +1,32 @@
-"""One Feedback's calls: its own threads, concurrency, rate limit and time-outs, so that it holds up no other."""
+"""One Feedback's calls: its own concurrency, rate limit and outages, so that it holds up no other."""
 
-import inspect
-import logging
 import math
-import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from queue import Empty, SimpleQueue
-
-import orjson
+from typing import Any
 
 from scorestream import monitoring
-from scorestream.evaluations.errors import Unscorable
+from scorestream.evaluations.blame import PROBE, Blame
+from scorestream.evaluations.errors import Hopeless, SkipEval, Unscorable, WaitEval
 from scorestream.evaluations.evaluation import Evaluation, Verdict
 from scorestream.evaluations.feedback import Feedback
-from scorestream.evaluations.running.judge_loops import JudgeLoops
-from scorestream.evaluations.running.processes import DEFAULT_PROCESSES, Processes, TimedOut
+from scorestream.evaluations.returns import Aggregated
+from scorestream.evaluations.running.judges import Judges
+from scorestream.evaluations.running.stand_ins import PLAIN_AGGS
+from scorestream.evaluations.running.tasks import Answer, Question, Task
 from scorestream.postgres.connection import Row
-from scorestream_client.rules import write_duration
-from scorestream_client.settings import Evaluations
+from scorestream_client.json_bytes import loads
 from scorestream_schemas import ResultStatus
 
-log = logging.getLogger("scorestream")
-
-MOST_HUNG_CALLS = 500
-"""A thread cannot be stopped. With this many stuck in timed-out calls, a lane takes no more work."""
 MOST_TAKEOVERS = 10
-"""A result fails after this many takeovers, in case its function crashes the process."""
+"""A result fails after this many takeovers, in case it is what brings its workers down."""
+_DOWN_AFTER_FAULTS, _CLAIMS_A_SECOND_WHILE_DOWN = 200, 4
+"""After so many faults with no success between them, a lane claims few results, so a backlog does not churn."""
 
 
 @dataclass(eq=False)
@@ -38,6 +34,7 @@ class Job:
     """A claimed result."""
 
     claim: Row
+    claimed_at: float = field(default_factory=time.monotonic)
     evaluation: Evaluation | None = None
     verdict: Verdict | None = None
     dropped: bool = False
@@ -49,44 +46,41 @@ class _Call:
     job: Job
     evaluation: Evaluation
     number: int
-    began_at: float = 0.0
+    probe: dict[str, Any] | None = None
+    """If it has these arguments, it is no call of its job, but a probe made beside one. Its scores are not kept."""
+
+    @property
+    def key(self) -> Hashable:
+        return (self.evaluation.inputs_hash, self.number) if self.probe is None else PROBE
 
 
 class Lane:
     """`run` owns the state. Other threads only put steps in its inbox, and read counts."""
 
-    def __init__(
-        self, feedback: Feedback, settings: Evaluations, loops: JudgeLoops, on_verdict: Callable[[], None]
-    ) -> None:
-        self.feedback, self._loops, self._on_verdict = feedback, loops, on_verdict
-        usual = min(settings.concurrency, DEFAULT_PROCESSES) if feedback.isolate else settings.concurrency
-        self._concurrency = int(feedback.concurrency or usual)
-        self._timeout = settings.timeout
-        self._processes = (
-            Processes(feedback, settings.modules, self._timeout.total_seconds()) if feedback.isolate else None
-        )
+    def __init__(self, feedback: Feedback, judges: Judges, on_verdict: Callable[[], None]) -> None:
+        self.feedback, self._judges, self._on_verdict = feedback, judges, on_verdict
+        self._concurrency = judges.concurrency(feedback)
         self._gap_seconds = 60 / feedback.calls_per_minute if feedback.calls_per_minute else 0.0
         self._inbox: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
-        self._to_threads: SimpleQueue[_Call] = SimpleQueue()
         self._waiting: deque[_Call] = deque()
-        self._running: dict[_Call, None] = {}  # Oldest first.
-        self._hung: set[_Call] = set()
         self._ended_at = deque([0.0], maxlen=self._concurrency)
-        self._added = self._planned = self._idle_threads = 0
-        self._next_call_at = 0.0
-        self._paused = False
-        monitoring.HUNG_CALLS.labels(feedback.name).set_function(lambda: len(self._hung))
-        for status in ("done", "skipped", "failed", "timeout"):
+        self._added = self._planned = self._running = self._faults_in_a_row = 0
+        self._added_at = self._next_call_at = 0.0
+        self._paused = self._is_probing = False
+        self._blame = Blame()
+        self._rest_until, self._why_resting = 0.0, ""
+        """Until when the judge or its provider has asked for no more calls, and why."""
+        monitoring.HUNG_CALLS.labels(feedback.name).set_function(partial(judges.hung_calls, feedback))
+        for status in ("done", "skipped", "failed", "timeout", "waiting"):
             monitoring.EVALUATION_CALLS.labels(feedback.name, status)
 
     def room(self) -> int:
-        """How many results to claim. Quick calls are claimed ahead, so that no thread waits for Postgres."""
-        if len(self._hung) >= MOST_HUNG_CALLS:
-            return 0
-        waiting = self._added - self._planned + len(self._waiting)
-        lately = time.monotonic() - 0.5
-        ahead = sum(at > lately for at in self._ended_at.copy())
-        room = self._concurrency + ahead - waiting - len(self._running)
+        """How many results to claim. Quick calls are claimed ahead, so that no call waits for Postgres."""
+        waiting, now = self._added - self._planned + len(self._waiting), time.monotonic()
+        ahead = sum(at > now - 0.5 for at in self._ended_at.copy())
+        room = self._concurrency + ahead - waiting - self._running
+        if self._faults_in_a_row >= _DOWN_AFTER_FAULTS:
+            room = min(room, _CLAIMS_A_SECOND_WHILE_DOWN if now - self._added_at >= 1 else 0)
         return min(room, math.ceil(0.5 / self._gap_seconds) - waiting) if self._gap_seconds else room
 
     @property
@@ -94,7 +88,7 @@ class Lane:
         return bool(self._running)
 
     def add(self, job: Job, body: str | None) -> None:
-        self._added += 1
+        self._added, self._added_at = self._added + 1, time.monotonic()
         self._inbox.put(partial(self._plan, job, body))
 
     def pause(self) -> None:
@@ -107,24 +101,14 @@ class Lane:
     def run(self) -> None:
         while True:
             with suppress(Empty):
-                if (step := self._inbox.get(timeout=self._wait_seconds())) is None:
+                wait_seconds = max(0, self._next_call_at - time.monotonic()) if self._may_begin() else None
+                if (step := self._inbox.get(timeout=wait_seconds)) is None:
                     return
                 step()
-            if self._inbox.empty():  # Otherwise an answer that came in time may be waiting there.
-                self._time_out()
             self._begin_calls()
 
     def _may_begin(self) -> bool:
-        return bool(self._waiting) and len(self._running) < self._concurrency and not self._paused
-
-    def _deadline(self, call: _Call) -> float:
-        """A process times its own call, since the time that it takes to start must not count."""
-        return math.inf if self._processes else call.began_at + self._timeout.total_seconds()
-
-    def _wait_seconds(self) -> float:
-        now = time.monotonic()
-        deadline = self._deadline(next(iter(self._running))) if self._running else math.inf
-        return max(0, min(now + 1, deadline, self._next_call_at if self._may_begin() else math.inf) - now)
+        return bool(self._waiting) and self._running < self._concurrency and not self._paused
 
     def _plan(self, job: Job, body: str | None) -> None:
         if body is None:
@@ -133,87 +117,86 @@ class Lane:
             why = f"The process that ran it died or froze {MOST_TAKEOVERS + 1} times."
             self._settle(job, Verdict(ResultStatus.FAILED, error=why))
         else:
-            evaluation = Evaluation(self.feedback, orjson.loads(body), job.claim["calls"], job.claim["skipped_calls"])
+            evaluation = Evaluation(self.feedback, loads(body), job.claim["calls"], job.claim["skipped_calls"])
             job.evaluation = evaluation
             self._waiting += (_Call(job, evaluation, number) for number in evaluation.owed())
-            if evaluation.complete:
-                self._settle(job, evaluation.verdict())
+            self._conclude(job, evaluation)
         self._planned += 1
 
     def _begin_calls(self) -> None:
+        while self._waiting and (left_seconds := self._rest_until - time.monotonic()) > 0:
+            self._end(self._waiting.popleft(), error=WaitEval(self._why_resting, left_seconds))
         while self._may_begin() and (now := time.monotonic()) >= self._next_call_at:
             call = self._waiting.popleft()
-            if call.job.dropped:
+            if call.job.dropped and call.probe is None:
                 continue
-            call.began_at = now
-            if not self._have_a_thread():
-                self._note(call, None, Unscorable("No thread was free, since earlier calls have never returned."))
+            if why := self._blame.charge(call.key, now):
+                self._end(call, error=Hopeless(why))
                 continue
-            self._running[call], self._next_call_at = None, now + self._gap_seconds
-            self._to_threads.put(call)
+            arguments = call.evaluation.arguments(call.number) if call.probe is None else call.probe
+            self._ask(partial(self._answered, call, arguments, now), arguments=arguments)
+            self._next_call_at = now + self._gap_seconds
+            if not self._is_probing and (probe := self._blame.probe_for(call.key, now)) is not None:
+                self._is_probing = True
+                self._waiting.appendleft(_Call(call.job, call.evaluation, call.number, probe))
 
-    def _have_a_thread(self) -> bool:
-        if self._idle_threads:
-            self._idle_threads -= 1
-            return True
-        if len(self._hung) < MOST_HUNG_CALLS:
-            with suppress(RuntimeError):  # The system is out of threads.
-                threading.Thread(target=self._serve, name=f"judge {self.feedback.name}", daemon=True).start()
-                return True
-        return False
+    def _ask(self, then: Callable[[Answer], None], **question: Any) -> None:
+        def answered(answer: Answer) -> None:
+            then(answer)
+            self._running -= 1
 
-    def _serve(self) -> None:
-        while True:
-            self._inbox.put(self._call(self._to_threads.get()))
+        self._running += 1
+        asked = Question(self.feedback.feedback_definition_id, **question)
+        self._judges.ask(Task(self.feedback, asked, lambda answer: self._inbox.put(partial(answered, answer))))
 
-    def _call(self, call: _Call) -> Callable[[], None]:
-        returned, error = None, None
-        try:
-            arguments = call.evaluation.arguments(call.number)
-            returned = self._processes.call(arguments) if self._processes else self.feedback.function(**arguments)
-            if inspect.isawaitable(returned):
-                returned = self._loops.wait(self.feedback.name, returned, self._deadline(call))
-        except BaseException as raised:
-            error = raised
-        late = isinstance(error, TimedOut) or time.monotonic() >= self._deadline(call)
-        return partial(self._returned, call, returned, error, late)
+    def _answered(self, call: _Call, arguments: dict[str, Any], began_at: float, answer: Answer) -> None:
+        now, must_wait = time.monotonic(), answer.status in ("outage", "waiting")
+        self._ended_at.append(now)
+        self._faults_in_a_row = self._faults_in_a_row + 1 if must_wait else 0
+        if answer.status == "done":
+            self._blame.succeeded(call.key, arguments, began_at, answer.seconds)
+        elif answer.status == "outage":
+            self._blame.faulted(call.key, answer.why, began_at)
+        if must_wait and now + answer.seconds > self._rest_until:
+            self._rest_until, self._why_resting = now + answer.seconds, answer.why
+        monitoring.EVALUATION_CALLS.labels(self.feedback.name, "waiting" if must_wait else answer.status).inc()
+        monitoring.EVALUATION_CALL_SECONDS.labels(self.feedback.name).observe(now - began_at)
+        self._end(call, answer.returned and tuple(answer.returned), _error(answer, call.job))
 
-    def _returned(self, call: _Call, returned: object, error: BaseException | None, late: bool) -> None:
-        self._idle_threads += 1
-        self._hung.discard(call)
-        if call in self._running:
-            self._ended_at.append(time.monotonic())
-            if late:
-                self._note_time_out(call)
-            else:
-                self._note(call, returned, error)
-            del self._running[call]
+    def _end(self, call: _Call, returned: object = None, error: Exception | None = None) -> None:
+        if call.probe is None:
+            call.evaluation.end(call.number, returned, error)
+            self._conclude(call.job, call.evaluation)
+        else:
+            self._is_probing = False
 
-    def _time_out(self) -> None:
-        while self._running and self._deadline(call := next(iter(self._running))) <= time.monotonic():
-            self._note_time_out(call)
-            del self._running[call]
-            self._hung.add(call)
-            if len(self._hung) == MOST_HUNG_CALLS:
-                log.error(
-                    "%d calls of %r have never returned, so this process runs it no more until they do. "
-                    "Give its client a time-out, and restart.",
-                    MOST_HUNG_CALLS,
-                    self.feedback.name,
-                )
+    def _conclude(self, job: Job, evaluation: Evaluation) -> None:
+        """Give the job its verdict, if all its calls have ended. An `agg` of the user's own runs as a call does."""
 
-    def _note_time_out(self, call: _Call) -> None:
-        self._note(
-            call, None, Unscorable(f"Timeout: the call timed out after {write_duration(self._timeout)}."), "timeout"
-        )
+        def aggregated(answer: Answer) -> Aggregated:
+            if error := _error(answer, job):
+                raise error
+            return answer.returned[0], answer.returned[1]
 
-    def _note(self, call: _Call, returned: object, error: BaseException | None, label: str | None = None) -> None:
-        status = call.evaluation.end(call.number, returned, error)
-        monitoring.EVALUATION_CALLS.labels(self.feedback.name, label or status).inc()
-        monitoring.EVALUATION_CALL_SECONDS.labels(self.feedback.name).observe(time.monotonic() - call.began_at)
-        if call.evaluation.complete:
-            self._settle(call.job, call.evaluation.verdict())
+        if not evaluation.complete:
+            return
+        if self.feedback.agg in PLAIN_AGGS.values() or not (rets := evaluation.rets()):
+            self._settle(job, evaluation.verdict())
+        else:
+            self._ask(lambda answer: self._settle(job, evaluation.verdict(partial(aggregated, answer))), rets=rets)
 
     def _settle(self, job: Job, verdict: Verdict) -> None:
         job.verdict = verdict
         self._on_verdict()
+
+
+def _error(answer: Answer, job: Job) -> Exception | None:
+    match answer.status:
+        case "done":
+            return None
+        case "skipped":
+            return SkipEval(answer.why)
+        case "outage" | "waiting":
+            return WaitEval(answer.why, answer.seconds)
+    # A trainer should not wait while the same computation runs out of time again.
+    return Hopeless(answer.why) if answer.computed and job.claim["is_awaited"] else Unscorable(answer.why)

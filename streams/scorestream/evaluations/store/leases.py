@@ -7,7 +7,7 @@ from uuid import uuid4
 
 from scorestream.evaluations.evaluation import Call, Verdict
 from scorestream.evaluations.messages import call_messages, result_message
-from scorestream.evaluations.store.results import evaluation_record, next_record_version, tell_rubrics
+from scorestream.evaluations.store.results import evaluation_record, next_record_version, score_of, tell_rubrics
 from scorestream.postgres.connection import Connection, Row
 from scorestream.postgres.statements import statements
 from scorestream.postgres.sweeps import Sweeps
@@ -22,13 +22,17 @@ from scorestream_schemas import ResultStatus
 _SQL = statements(__file__)
 _SWEEPS = Sweeps(_SQL["poll"])
 _MOST_DOUBLINGS = 6
+_AWAITED_RETRY = timedelta(seconds=0.25)
+"""In place of `[evaluations] retry_failed`, for a result whose reward someone waits for."""
+_SHORTEST_WAIT, _LONGEST_WAIT, _WAIT_TO_AGE = timedelta(seconds=1), timedelta(minutes=1), 1 / 8
+"""In an outage, a result waits between two tries for a share of the time that it has been owed."""
 
 Lease = tuple[str, str, str, str]
 """(tenant_id, trace_urn, name, token)"""
 
 
 class Completion(NamedTuple):
-    """Where a claimed result stands. `running` renews its lease, and `none` hands it back."""
+    """Where a claimed result stands. `running` renews its lease, and `none` hands it back or has it wait."""
 
     claim: Row
     verdict: Verdict
@@ -37,6 +41,7 @@ class Completion(NamedTuple):
     max_attempts: int | None = None
     """The Feedback's own, if it has one. So is `retry_failed`."""
     retry_failed: timedelta | None = None
+    inputs_hash: str | None = None
 
     @property
     def new_calls(self) -> list[Call]:
@@ -76,12 +81,10 @@ def save(transaction: Transaction, reports: Sequence[Completion], settings: Eval
     connection = transaction.connection
     by_lease = {lease_of(report.claim): report for report in reports}
     rows = {lease: _row(by_lease[lease], transaction.now, settings) for lease in sorted(by_lease)}
-    held = {
-        (tenant, urn, name, token): (timestamp, confidence)
-        for tenant, urn, name, token, timestamp, confidence in connection.tuples(
-            _SQL["save"], (encode(list(rows.values())).decode(),)
-        )
-    }
+    held = _store(connection, list(rows.values()))
+    # A result whose outcome was replaced while the statement waited may have kept its lease. A second look sees that.
+    if missed := [row for lease, row in rows.items() if lease not in held]:
+        held |= _store(connection, missed)
     outbox.post(connection, (m for at in held for m in _messages(transaction, by_lease[at], rows[at], *held[at])))
     finished = [lease for lease in held if rows[lease]["due_at"] is None]
     tell_rubrics(transaction, (rows[lease] for lease in finished if rows[lease]["result"] is None))
@@ -89,22 +92,33 @@ def save(transaction: Transaction, reports: Sequence[Completion], settings: Eval
     return {lease: rows[lease] for lease in held}
 
 
+def _store(connection: Connection, rows: list[Row]) -> dict[Lease, tuple[datetime, float]]:
+    """For each row whose lease holds, its outcome's time and its definition's confidence."""
+    stored = connection.tuples(_SQL["save"], (encode(rows).decode(),))
+    return {(tenant, urn, name, token): (time, confidence) for tenant, urn, name, token, time, confidence in stored}
+
+
 def _row(report: Completion, now: datetime, settings: Evaluations) -> Row:
-    verdict = report.verdict
-    row = report.claim | verdict._asdict()
-    row |= {"skipped_calls": report.skipped_calls, "last_ts": now, "due_at": None}
+    claim, verdict = report.claim, report.verdict
+    row = claim | verdict._asdict()
+    row |= {"skipped_calls": report.skipped_calls, "inputs_hash": report.inputs_hash, "last_ts": now, "due_at": None}
     row["calls"] = report.calls if report.new_calls else None
     match verdict.status:
         case ResultStatus.RUNNING:
-            row |= {"due_at": now + settings.retry_running, "last_ts": report.claim["last_ts"]}
+            row |= {"due_at": now + settings.retry_running, "last_ts": claim["last_ts"], "error": claim["error"]}
+        case ResultStatus.NONE if verdict.error:
+            wait = min(max(_SHORTEST_WAIT, (now - claim["owed_at"]) * _WAIT_TO_AGE), _LONGEST_WAIT)
+            row["due_at"] = now + max(wait, timedelta(seconds=verdict.wait_seconds))
+            row["attempts"] -= 1
         case ResultStatus.NONE:
-            row |= {"due_at": report.claim["last_ts"], "attempts": row["attempts"] - 1}
+            row |= {"due_at": claim["last_ts"], "attempts": row["attempts"] - 1, "error": claim["error"]}
         case ResultStatus.DONE:
             row["record_version"] = next_record_version(now, row["record_version"])
         case ResultStatus.FAILED:
             row["failures"] += 1
             if verdict.worth_retrying and row["failures"] < (report.max_attempts or settings.max_attempts):
-                wait = settings.retry_failed if report.retry_failed is None else report.retry_failed
+                usual = min(settings.retry_failed, _AWAITED_RETRY) if claim["is_awaited"] else settings.retry_failed
+                wait = usual if report.retry_failed is None else report.retry_failed
                 row["due_at"] = now + wait * (1 << min(row["failures"] - 1, _MOST_DOUBLINGS))
     return row
 
@@ -115,6 +129,5 @@ def _messages(
     yield from call_messages(row, report.new_calls)
     if report.verdict.status is not ResultStatus.RUNNING:
         yield result_message(row | {"calls": report.calls})
-    if (result := report.verdict.result) is not None:
-        score = 2 * result - 1 if row["higher_is_better"] else 1 - 2 * result
-        yield evaluation_record(transaction, row, score, timestamp, confidence)
+    if report.verdict.result is not None:
+        yield evaluation_record(transaction, row, score_of(row), timestamp, confidence)

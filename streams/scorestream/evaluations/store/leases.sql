@@ -6,9 +6,10 @@ SELECT pg_stat_get_xact_tuples_returned('scorestream.results_unfinished'::regcla
 FROM unnest(%b::text[], %b::boolean[], %b::timestamptz[]) AS q(id, history, start)
 
 -- name: claim
--- Results that a reward may wait for come first, and among them the longest due.
+-- Results that a reward may wait for come first, and among them the longest due. One that has waited keeps its reason.
 UPDATE scorestream.results e
-SET status = 'running', lease = %(lease)s, due_at = %(until)s, last_ts = %(now)s, error = NULL,
+SET status = 'running', lease = %(lease)s, due_at = %(until)s, last_ts = %(now)s,
+    error = CASE WHEN e.status <> 'failed' THEN e.error END,
     attempts = e.attempts + 1, takeovers = e.takeovers + (e.status = 'running')::int
 WHERE e.ctid = ANY(ARRAY(
     SELECT picked.ctid
@@ -24,6 +25,11 @@ WHERE e.ctid = ANY(ARRAY(
              LIMIT w.wanted) picked))
 RETURNING e.tenant_id, e.trace_urn, e.name, e.version, e.feedback_result_id, e.feedback_definition_id, e.status, e.calls,
           e.skipped_calls, e.attempts, e.failures, e.takeovers, e.last_ts, e.higher_is_better, e.record_version, e.lease,
+          e.error, e.owed_at,
+          NOT e.history AND EXISTS (
+              SELECT FROM scorestream.standing_outcomes o
+              WHERE o.trace_urn = e.trace_urn AND o.tenant_id = e.tenant_id
+                AND o.reward_due_at <= o.window_opened_at + interval '1 minute' OFFSET 0) AS is_awaited,
           (SELECT o.body::text FROM scorestream.standing_outcomes o
            WHERE o.trace_urn = e.trace_urn AND o.tenant_id = e.tenant_id AND o.version = e.version) AS body
 
@@ -34,6 +40,7 @@ SET status = w.status, result = w.result, multi_result = w.multi_result, error =
     calls = coalesce(w.calls, e.calls), skipped_calls = w.skipped_calls, failures = w.failures, last_ts = w.last_ts,
     bad_call = CASE WHEN w.status = 'done'
                     THEN scorestream.has_bad_call(coalesce(w.calls, e.calls), e.higher_is_better, false) END,
+    inputs_hash = coalesce(w.inputs_hash, e.inputs_hash),
     record_version = w.record_version, due_at = w.due_at, lease = CASE WHEN w.status = 'running' THEN e.lease END
 FROM json_populate_recordset(NULL::scorestream.results, %s::json) w,
      LATERAL (SELECT version, "timestamp" FROM scorestream.standing_outcomes

@@ -1,6 +1,6 @@
 -- name: lock_own
 SELECT e.tenant_id, e.trace_urn, e.name, e.feedback_result_id, e.feedback_definition_id, e.higher_is_better, e.status,
-       e.attempts, e.record_version
+       e.attempts, e.record_version, e.inputs_hash, e.result, e.last_ts
 FROM unnest(%b::text[], %b::text[]) AS w(tenant_id, trace_urn)
 JOIN scorestream.results e ON e.trace_urn = w.trace_urn AND e.tenant_id = w.tenant_id AND NOT e.outside
 FOR UPDATE OF e
@@ -20,7 +20,17 @@ ON CONFLICT (trace_urn, tenant_id, outside, record_id) DO UPDATE SET
     higher_is_better = excluded.higher_is_better, record_version = greatest(e.record_version, excluded.record_version),
     history = excluded.history, last_ts = excluded.last_ts, owed_at = excluded.owed_at, due_at = excluded.due_at,
     result = NULL, multi_result = NULL, error = NULL, calls = '[]', skipped_calls = '{}', attempts = 0, failures = 0,
-    takeovers = 0, lease = NULL
+    takeovers = 0, lease = NULL, inputs_hash = NULL
+
+-- name: selectors
+SELECT feedback_definition_id, definition FROM scorestream.definitions WHERE feedback_definition_id = ANY(%s::text[])
+
+-- name: keep
+-- Passes each result to its trace's new outcome. A lease on it still holds.
+UPDATE scorestream.results e
+SET version = w.version, record_version = w.record_version, last_ts = w.last_ts, history = false
+FROM json_populate_recordset(NULL::scorestream.results, %s::json) w
+WHERE e.trace_urn = w.trace_urn AND e.tenant_id = w.tenant_id AND NOT e.outside AND e.record_id = w.name
 
 -- name: set_record_versions
 UPDATE scorestream.results e SET record_version = w.record_version
@@ -32,6 +42,12 @@ SELECT count(*) FILTER (WHERE status <> 'running'), count(*) FILTER (WHERE statu
        (SELECT count(*) FROM scorestream.results WHERE status = 'failed' AND due_at IS NULL),
        extract(epoch FROM clock_timestamp() - min(owed_at))::float8
 FROM scorestream.results WHERE due_at IS NOT NULL
+
+-- name: postponed
+-- An unfinished result that has not failed has an error only to say why it waits. It keeps that while it is tried again.
+SELECT name, error, count(*), round(extract(epoch FROM clock_timestamp() - min(owed_at)), 3)::float8
+FROM scorestream.results WHERE due_at IS NOT NULL AND status <> 'failed' AND error IS NOT NULL
+GROUP BY name, error ORDER BY 3 DESC, name, error LIMIT 20
 
 -- name: end_unfinished
 UPDATE scorestream.results e SET status = 'skipped', error = %s, last_ts = %s, due_at = NULL, lease = NULL

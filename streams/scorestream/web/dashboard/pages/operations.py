@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
-from scorestream.evaluations.store.results import evaluation_backlog
+from scorestream.evaluations.store.results import evaluation_backlog, postponed_results
 from scorestream.reports.browsing import failed_evaluations
 from scorestream.upkeep.dead_letters import read_standing, summarise
 from scorestream.upkeep.heavy import heavy_events, with_heavy
@@ -25,6 +25,7 @@ def operations(request: Request, service: Shared, visit: Visitor) -> Response:
     with service.pool.use() as connection:
         backlog, standing = evaluation_backlog(connection), read_standing(connection)
         failed, heavy = failed_evaluations(connection), heavy_events(connection)
+        postponed = postponed_results(connection)
     lag = letters = problem = verdict = None
     try:
         lag = with_heavy(service.settings, service.lag.measure(patient=False), heavy)
@@ -35,6 +36,7 @@ def operations(request: Request, service: Shared, visit: Visitor) -> Response:
     except Unavailable as error:
         problem = str(error)
     found = {"lag": lag, "verdict": verdict, "letters": letters, "backlog": backlog, "problem": problem}
+    found["postponed"] = postponed
     return render(
         request, "operations.html", 503 if problem else 200, letters_read=_LETTERS_READ, failed=failed, **found
     )
