@@ -55,8 +55,16 @@ class GroupLag(_Lag):
     partitions: list[PartitionLag]
 
 
+class WaitingEvaluations(BaseModel):
+    name: str
+    reason: str
+    results: int
+    seconds: float = Field(description="How long the oldest of them has been owed.")
+
+
 class Lag(_Lag):
     events: int
     deferred: int | None = Field(description="Heavy events that wait in Postgres. Null while Postgres is away.")
     deferred_seconds: float | None = Field(description="How long the oldest of them has waited.")
+    waiting_evaluations: list[WaitingEvaluations] = Field(description="Results that wait for a judge's provider.")
     groups: list[GroupLag]

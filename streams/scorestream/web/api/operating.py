@@ -7,8 +7,9 @@ from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 
+from scorestream.evaluations.store.results import postponed_results
 from scorestream.upkeep.gauges import ANSWER_SECONDS
-from scorestream.upkeep.heavy import heavy_events, with_heavy
+from scorestream.upkeep.heavy import heavy_events, with_heavy, with_postponed
 from scorestream.web.access import Bearer, admin, require_scraper
 from scorestream.web.api.models import Lag
 from scorestream.web.api.openapi import REFUSALS
@@ -26,7 +27,8 @@ def get_lag(service: Shared) -> Json:
     """How far the workers are behind. Where messages wait, it watches up to 10 s for progress."""
     report = service.lag.measure()
     with service.pool.use() as connection:
-        return Json(with_heavy(service.settings, report, heavy_events(connection)))
+        report = with_heavy(service.settings, report, heavy_events(connection))
+        return Json(with_postponed(report, postponed_results(connection)))
 
 
 @router.get("/metrics", response_class=PlainTextResponse, include_in_schema=False)
