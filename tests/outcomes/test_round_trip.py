@@ -143,7 +143,6 @@ def test_erasing_a_trace_changes_nothing_else_in_the_outcomes_that_named_it(site
         for urn, body in before.items()
     }
 
-    site.sql("UPDATE standing_outcomes SET body = body::jsonb::json WHERE trace_urn IN ('e', 'f')")  # As 0.1 left some.
     named["f"] = {"output": chat("assistant", "another answer")}
     site.send("outcomes", *(run(urn, day=2, **more) for urn, more in named.items()))
     site.wait()

@@ -13,9 +13,10 @@ from scorestream.upkeep.retention.warnings import alert_warnings
 from scorestream_client.alert_settings import Alert
 from scorestream_client.retention_settings import Retention
 from scorestream_schemas.evaluations import AS_GIVEN
+from tests.support import spans
 from tests.support.serving import client_of
 from tests.support.waiting import eventually
-from tests.upkeep.test_retention import outcome, rating
+from tests.upkeep.test_retention import ago, outcome, rating
 
 CONFIG = '[rewards]\nwindow = "0s"\n[metrics.stars]\nscale = [1, 5]\n'
 RETENTION = '[retention]\npayloads = "off"\ntraces = "30d"\ntenants.chat.payloads = "7d"\n'
@@ -120,6 +121,30 @@ def test_publish_warns_of_rows_that_are_too_old_to_count_or_to_keep_their_text(s
     done = json.loads(site.run("publish", "outcomes", "-", "--backfill", "--json", input=rows).stdout)
     assert [(one["line"], one["rows"]) for one in done["warnings"]] == [(2, 1), (3, 2)]
     assert "without any text" in done["warnings"][0]["reason"] and "dead letter" in done["warnings"][1]["reason"]
+
+
+def test_http_and_otlp_refuse_in_their_reply_what_is_past_the_horizon(site):
+    def span(days):
+        return spans.span(1, None, 1, 2, trace=spans.new_trace())._replace(end_ns=ago(days) * 10**9)
+
+    before, old = {topic: len(site.messages(topic)) for topic in ("outcomes", "signals", "spans")}, ago(40)
+    with client_of(site.start("serve", "--port", 0)) as api:
+        refusals = [
+            api.post("/v1/tenants/default/outcomes", json=[outcome("young", 1), outcome("old", 40)]),
+            api.post("/v1/tenants/default/signals", json=rating("old", 40)),
+            api.post("/api/public/scores", json={"traceId": "old", "name": "m", "value": 1, "timestamp": old}),
+            api.post("/langsmith/feedback", json={"run_id": spans.TRACE, "key": "m", "score": 1, "created_at": old}),
+        ]
+        body = spans.otlp_json(spans.request([span(40), span(1)]))
+        reply = api.post("/v1/traces", content=body, headers={"content-type": "application/json"})
+    assert [one.status_code for one in refusals] == [422, 422, 400, 422]
+    assert all("older than the traces' horizon" in one.text for one in (*refusals, reply))
+    assert int(reply.json()["partialSuccess"]["rejectedSpans"]) == 1
+    assert {topic: len(site.messages(topic)) - count for topic, count in before.items()} == {
+        "outcomes": 0,
+        "signals": 0,
+        "spans": 1,
+    }
 
 
 def test_an_erasure_does_not_turn_round_a_metric_whose_results_have_expired(site):

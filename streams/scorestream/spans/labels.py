@@ -9,7 +9,7 @@ _LONGEST = 200
 _OF_THE_TRACER = ("ls_", "lc_", "langgraph_", "langchain_", "langsmith_", "checkpoint_", "usage_", "otel_", "__")
 _OF_THE_STEP = ("seq:", "graph:", "map:", "langsmith:")
 _OF_A_PERSON = ("user", "email")
-"""Tags outlast the erasure of an actor, so a name with one of these words makes none."""
+"""A name with one of these words makes no tag, since tags outlast the payloads and are shown in breakdowns."""
 _OTHER_FIELDS = frozenset(("session_id", "thread_id", "conversation_id", "revision_id", "environment"))
 
 

@@ -4,12 +4,15 @@ import asyncio
 import codecs
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 from typing import Any
 
 from fastapi.exceptions import RequestValidationError
 
 from scorestream.kafka.publisher import Publisher
 from scorestream.runtime.sizes import by_size
+from scorestream.scores.horizons import Horizons
+from scorestream.scores.store.gate import require_young
 from scorestream.signals.values import score_of
 from scorestream.upkeep.redaction import redacted_messages
 from scorestream.web.messages import as_json_text, fault, invalid
@@ -36,7 +39,9 @@ _KEYS_NAMED = 20
 _KEY_CHARACTERS = 80
 
 
-def check_events(model: Model, body: bytes, tenant_id: str, rules: Rules) -> tuple[list[Outgoing], LeftOut]:
+def check_events(
+    model: Model, body: bytes, tenant_id: str, rules: Rules, horizons: Horizons | None
+) -> tuple[list[Outgoing], LeftOut]:
     """The messages for one event or a list. Raises RequestValidationError, naming each faulty item and its field."""
     try:
         sent = read_json(as_json_text(body).removeprefix(codecs.BOM_UTF8))
@@ -46,7 +51,7 @@ def check_events(model: Model, body: bytes, tenant_id: str, rules: Rules) -> tup
     messages, faults, left_out = [], [], dict[str, dict[str, Any]]()
     for index, fields in enumerate(sent if is_list else [sent]):
         try:
-            encoded = _check(model, fields, tenant_id, rules)
+            encoded = _check(model, fields, tenant_id, rules, horizons)
             messages.append(encoded.message)
             for name in {key[:_KEY_CHARACTERS] for key in encoded.unknown[:_KEYS_NAMED]}:
                 if name not in left_out and len(left_out) < _KEYS_NAMED:
@@ -64,7 +69,7 @@ def check_events(model: Model, body: bytes, tenant_id: str, rules: Rules) -> tup
     return messages, [left_out[name] for name in sorted(left_out)]
 
 
-def _check(model: Model, fields: Any, tenant_id: str, rules: Rules) -> Encoded[Any]:
+def _check(model: Model, fields: Any, tenant_id: str, rules: Rules, horizons: Horizons | None) -> Encoded[Any]:
     if not isinstance(fields, dict):
         raise InvalidEvent("message: must be a JSON object")
     encoded: Encoded[Any] = encode(model, fields, tenant_id=tenant_id)
@@ -74,6 +79,8 @@ def _check(model: Model, fields: Any, tenant_id: str, rules: Rules) -> Encoded[A
         raise InvalidEvent(f"{field}: names another tenant than the tenant_id in the path")
     if isinstance(event, FeedbackSignal):
         score_of(event, rules)
+    if horizons and event.timestamp:
+        require_young(horizons, tenant_id, event.timestamp, datetime.now(UTC))
     return encoded
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from itertools import count
 
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
@@ -10,6 +11,8 @@ from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
 from opentelemetry.proto.resource.v1.resource_pb2 import Resource
 from opentelemetry.proto.trace.v1 import trace_pb2
 
+from scorestream.scores.horizons import TOO_OLD, Horizons
+from scorestream.scores.store.gate import by_age
 from scorestream.spans.cutting import cut_span
 from scorestream.spans.otlp import decoding
 from scorestream.spans.otlp.decoding import SCOPE_CHARACTERS, TENANT_ATTRIBUTE, Rejected, attributes_of, fault_in_ids
@@ -17,7 +20,7 @@ from scorestream.spans.otlp.encoding import otlp_span, pairs_of
 from scorestream.spans.otlp.parsing import parse
 from scorestream.spans.otlp.splitting import parts
 from scorestream.spans.reading import LOG_EVENTS
-from scorestream.spans.span import NO_SPAN_ID, Event, Span
+from scorestream.spans.span import NO_SPAN_ID, Event, Span, time_of
 from scorestream_client.errors import InvalidEvent
 from scorestream_client.kafka.topics import Outgoing, Topic
 
@@ -35,6 +38,7 @@ class Export:
 
     key_tenant: str | None
     """The tenant of the caller's write key. With None, each resource names its own."""
+    horizons: Horizons | None = None
     messages: list[Outgoing] = field(default_factory=list)
     rejected: Rejected = field(default_factory=Rejected)
     warning: str = ""
@@ -53,7 +57,7 @@ class Export:
         resource, group = Resource(attributes=pairs_of(kept | {TENANT_ATTRIBUTE: tenant_id})), None
         for scope, spans in scopes:
             scoped = None
-            for span, size in self._valid(spans):
+            for span, size in self._valid(spans, tenant_id):
                 if self._open_bytes + size > MESSAGE_BYTES:
                     self.flush()
                     group = scoped = None
@@ -66,10 +70,15 @@ class Export:
                 scoped.spans.append(span)
                 self._open_bytes += size + _FRAMING_BYTES
 
-    def _valid(self, spans: Iterable[trace_pb2.Span]) -> Iterator[tuple[trace_pb2.Span, int]]:
+    def _valid(self, spans: Iterable[trace_pb2.Span], tenant_id: str) -> Iterator[tuple[trace_pb2.Span, int]]:
+        horizons, now = self.horizons, datetime.now(UTC)
         for span in spans:
             if fault := fault_in_ids(span.trace_id, span.span_id):
                 self.rejected.add(fault)
+                continue
+            end_ns = horizons and span.end_time_unix_nano
+            if end_ns and by_age(horizons, tenant_id, time_of(end_ns), now).is_too_old:
+                self.rejected.add(TOO_OLD.replace("timestamp:", "timestamp: a span's time"))
                 continue
             limit_bytes = MESSAGE_BYTES
             while (size := span.ByteSize()) > MESSAGE_BYTES:  # A list of numbers is larger in protobuf than in JSON.
@@ -84,9 +93,9 @@ class Export:
             self._open, self._open_bytes = ExportTraceServiceRequest(), 0
 
 
-def export_traces(body: bytes, is_json: bool, key_tenant: str | None) -> Export:
+def export_traces(body: bytes, is_json: bool, key_tenant: str | None, horizons: Horizons | None = None) -> Export:
     """Raises InvalidEvent for a body that cannot be read."""
-    export = Export(key_tenant)
+    export = Export(key_tenant, horizons)
     for part in parts(ExportTraceServiceRequest, body, is_json=is_json):
         for group in parse(ExportTraceServiceRequest, part, is_json=is_json).resource_spans:
             export.add(group.resource, ((scoped.scope.name, scoped.spans) for scoped in group.scope_spans))
@@ -94,9 +103,9 @@ def export_traces(body: bytes, is_json: bool, key_tenant: str | None) -> Export:
     return export
 
 
-def export_logs(body: bytes, is_json: bool, key_tenant: str | None) -> Export:
+def export_logs(body: bytes, is_json: bool, key_tenant: str | None, horizons: Horizons | None = None) -> Export:
     """Each log record that a convention reads is carried by a span of its own. Raises InvalidEvent."""
-    export, places = Export(key_tenant), count()
+    export, places = Export(key_tenant, horizons), count()
     for part in parts(ExportLogsServiceRequest, body, is_json=is_json):
         for group in parse(ExportLogsServiceRequest, part, is_json=is_json).resource_logs:
             scopes = ((scoped.scope.name, _carriers(scoped.log_records, places)) for scoped in group.scope_logs)

@@ -1,14 +1,16 @@
 """The routes through which Langfuse's SDKs send scores. Langfuse specifies them, so /openapi.json does not."""
 
+from functools import partial
 from typing import Any, NamedTuple
 from uuid import uuid4
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
+from scorestream.scores.horizons import Horizons
 from scorestream.signals.foreign import joined
 from scorestream.web.api.foreign import an_object, change, parsed
 from scorestream.web.messages import Json
-from scorestream.web.sdk_keys import KeyTenant
+from scorestream.web.sdk_keys import KeyTenant, StoredHorizons
 from scorestream.web.service import Shared
 from scorestream_client.errors import InvalidEvent
 from scorestream_client.json_bytes import canonical, digest
@@ -41,7 +43,7 @@ def _score_id(score: dict[str, Any]) -> Any:
     return score.get("id") or (digest(canonical(as_json(score))) if score.get("timestamp") else uuid4().hex)
 
 
-def _message(score: dict[str, Any], score_id: Any, key_tenant: str | None) -> Outgoing:
+def _message(score: dict[str, Any], score_id: Any, key_tenant: str | None, horizons: Horizons | None) -> Outgoing:
     fields = {ours: score.get(theirs) for ours, theirs in _FIELDS.items()} | {"id": score_id}
     match score.get("dataType"):
         case "BOOLEAN" if fields["value"] in (0, 1):
@@ -50,7 +52,7 @@ def _message(score: dict[str, Any], score_id: Any, key_tenant: str | None) -> Ou
             fields["comment"] = joined(fields.pop("value"), fields["comment"])
         case "CORRECTION":
             fields["correction"] = fields.pop("value")
-    return change("set", key_tenant, fields)
+    return change("set", key_tenant, fields, horizons)
 
 
 def _few(items: list[Any]) -> list[Any]:
@@ -59,13 +61,13 @@ def _few(items: list[Any]) -> list[Any]:
     return items
 
 
-def _check_scores(body: bytes, key_tenant: str | None) -> _Checked:
+def _check_scores(body: bytes, key_tenant: str | None, horizons: Horizons | None) -> _Checked:
     sent = parsed(body)
     messages, errors, score_id = [], [], None
     for index, score in enumerate(_few(sent) if isinstance(sent, list) else [sent]):
         try:
             score_id = _score_id(an_object(score))
-            messages.append(_message(score, score_id, key_tenant))
+            messages.append(_message(score, score_id, key_tenant, horizons))
         except InvalidEvent as error:
             if not isinstance(sent, list):
                 raise HTTPException(400, str(error)) from None
@@ -75,7 +77,7 @@ def _check_scores(body: bytes, key_tenant: str | None) -> _Checked:
     return _Checked(messages, Json({"message": "Accepted"}, 202) if isinstance(sent, list) else Json({"id": score_id}))
 
 
-def _check_events(body: bytes, key_tenant: str | None) -> _Checked:
+def _check_events(body: bytes, key_tenant: str | None, horizons: Horizons | None) -> _Checked:
     sent = parsed(body)
     if not isinstance(sent, dict) or not isinstance(sent.get("batch"), list):
         raise HTTPException(400, "The body must be a JSON object with the list `batch`.")
@@ -85,7 +87,7 @@ def _check_events(body: bytes, key_tenant: str | None) -> _Checked:
         try:
             if an_object(event).get("type") == "score-create":
                 score = {"timestamp": event.get("timestamp")} | an_object(event.get("body"))
-                messages.append(_message(score, score.get("id") or event_id or _score_id(score), key_tenant))
+                messages.append(_message(score, score.get("id") or event_id or _score_id(score), key_tenant, horizons))
             elif event.get("type") != "sdk-log":
                 raise InvalidEvent(_ONLY_SCORES)
             successes.append({"id": event_id, "status": 201})
@@ -95,16 +97,18 @@ def _check_events(body: bytes, key_tenant: str | None) -> _Checked:
 
 
 @router.post("/scores")
-async def take_scores(request: Request, service: Shared, key_tenant: KeyTenant) -> Response:
+async def take_scores(request: Request, service: Shared, key_tenant: KeyTenant, horizons: StoredHorizons) -> Response:
     """One score or a list. The valid scores of a list are taken, since the SDK does not send it again."""
-    async with service.receiver.parsed(request, key_tenant, lambda body: _check_scores(body, key_tenant)) as checked:
+    check = partial(_check_scores, key_tenant=key_tenant, horizons=horizons)
+    async with service.receiver.parsed(request, key_tenant, check) as checked:
         await service.intake.deliver(checked.messages)
     return checked.reply
 
 
 @router.post("/ingestion")
-async def take_events(request: Request, service: Shared, key_tenant: KeyTenant) -> Response:
-    async with service.receiver.parsed(request, key_tenant, lambda body: _check_events(body, key_tenant)) as checked:
+async def take_events(request: Request, service: Shared, key_tenant: KeyTenant, horizons: StoredHorizons) -> Response:
+    check = partial(_check_events, key_tenant=key_tenant, horizons=horizons)
+    async with service.receiver.parsed(request, key_tenant, check) as checked:
         await service.intake.deliver(checked.messages)
     return checked.reply
 

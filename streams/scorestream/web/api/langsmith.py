@@ -7,10 +7,11 @@ from uuid import UUID, uuid4
 from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic_core import to_json
 
+from scorestream.scores.horizons import Horizons
 from scorestream.signals.foreign import joined
 from scorestream.web.api.foreign import an_object, change, parsed
 from scorestream.web.messages import Json, invalid
-from scorestream.web.sdk_keys import KeyTenant
+from scorestream.web.sdk_keys import KeyTenant, StoredHorizons
 from scorestream.web.service import Service, Shared
 from scorestream_client.errors import InvalidEvent
 from scorestream_client.kafka.topics import Outgoing
@@ -36,7 +37,7 @@ def _changeable(sent: dict[str, Any]) -> dict[str, Any]:
     return fields
 
 
-def _created(sent: dict[str, Any], feedback_id: UUID, key_tenant: str | None) -> Outgoing:
+def _created(sent: dict[str, Any], feedback_id: UUID, key_tenant: str | None, horizons: Horizons | None) -> Outgoing:
     """In OpenTelemetry mode, a trace's id is that of its first run, and a span's is the first half of its run's."""
     run, source = _uuid(sent, "run_id"), sent.get("feedback_source")
     trace = _uuid(sent, "trace_id") or run
@@ -49,7 +50,7 @@ def _created(sent: dict[str, Any], feedback_id: UUID, key_tenant: str | None) ->
         "timestamp": sent.get("created_at"),
         "metadata": sent.get("extra") or (isinstance(source, dict) and source.get("metadata")) or None,
     }
-    return change("set", key_tenant, fields | _changeable(sent))
+    return change("set", key_tenant, fields | _changeable(sent), horizons)
 
 
 async def _take(
@@ -64,9 +65,11 @@ async def _take(
 
 
 @router.post("/feedback")
-async def create_feedback(request: Request, service: Shared, key_tenant: KeyTenant) -> Response:
+async def create_feedback(
+    request: Request, service: Shared, key_tenant: KeyTenant, horizons: StoredHorizons
+) -> Response:
     return await _take(
-        request, service, key_tenant, lambda sent: _created(sent, _uuid(sent, "id") or uuid4(), key_tenant)
+        request, service, key_tenant, lambda sent: _created(sent, _uuid(sent, "id") or uuid4(), key_tenant, horizons)
     )
 
 

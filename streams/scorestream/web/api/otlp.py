@@ -1,13 +1,14 @@
 """The routes that take traces and logs over OTLP/HTTP. OpenTelemetry specifies them, so /openapi.json does not."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from scorestream.spans.otlp import replies
 from scorestream.spans.otlp.requests import Export, export_logs, export_traces
 from scorestream.web.messages import ENCODINGS
-from scorestream.web.sdk_keys import PATIENCE_SECONDS, KeyTenant
+from scorestream.web.sdk_keys import PATIENCE_SECONDS, KeyTenant, StoredHorizons
 from scorestream.web.service import Service, Shared
 from scorestream_client.errors import InvalidEvent
 
@@ -55,8 +56,8 @@ async def _take(
     return Response(replies.success(rejected_name, export.rejected.count, said, is_json), media_type=media_type)
 
 
-async def take_traces(request: Request, service: Shared, key_tenant: KeyTenant) -> Response:
-    return await _take(export_traces, "rejectedSpans", request, service, key_tenant)
+async def take_traces(request: Request, service: Shared, key_tenant: KeyTenant, horizons: StoredHorizons) -> Response:
+    return await _take(partial(export_traces, horizons=horizons), "rejectedSpans", request, service, key_tenant)
 
 
 for _path in _TRACES:
@@ -64,5 +65,5 @@ for _path in _TRACES:
 
 
 @router.post(_LOGS)
-async def take_logs(request: Request, service: Shared, key_tenant: KeyTenant) -> Response:
-    return await _take(export_logs, "rejectedLogRecords", request, service, key_tenant)
+async def take_logs(request: Request, service: Shared, key_tenant: KeyTenant, horizons: StoredHorizons) -> Response:
+    return await _take(partial(export_logs, horizons=horizons), "rejectedLogRecords", request, service, key_tenant)

@@ -6,13 +6,12 @@ from typing import Any
 from fastapi import APIRouter, Request
 from fastapi.concurrency import run_in_threadpool
 
-from scorestream.scores.store.transactions import current
+from scorestream.scores.store.transactions import Transaction, current
 from scorestream.web.access import WriteTenant
 from scorestream.web.api.models import Accepted
 from scorestream.web.api.openapi import takes
 from scorestream.web.intake import Model, check_events
 from scorestream.web.service import Service, Shared
-from scorestream_client.rules import Rules
 from scorestream_schemas import ExecutionOutcome, FeedbackSignal
 
 router = APIRouter(tags=["Publish"])
@@ -23,14 +22,14 @@ def _one_or_many(model: Model) -> dict[str, Any]:
     return takes({"anyOf": [one, {"type": "array", "items": one}]})
 
 
-def _stored_rules(service: Service) -> Rules:
+def _stored(service: Service) -> Transaction:
     with service.quick_pool.use() as connection:
-        return current(connection).rules
+        return current(connection)
 
 
 async def _publish(model: Model, request: Request, service: Service, tenant_id: str) -> Accepted:
-    rules = await run_in_threadpool(_stored_rules, service)
-    check = partial(check_events, model, tenant_id=tenant_id, rules=rules)
+    stored = await run_in_threadpool(_stored, service)
+    check = partial(check_events, model, tenant_id=tenant_id, rules=stored.rules, horizons=stored.horizons)
     async with service.receiver.parsed(request, tenant_id, check) as (messages, left_out):
         await service.intake.deliver(messages)
     return Accepted.model_validate({"accepted": len(messages), "left_out": left_out})
