@@ -7,6 +7,7 @@ import pytest
 
 TAU1 = Path(__file__).parents[3] / "shared" / "data" / "tau-bench" / "tau1_gpt4o_airline.jsonl"
 RUBRICS = '[metrics.tests]\n[rubrics."*"]\ngate = "tests"\n[rubrics.airline]\nshares = { OUTCOME = 1 }\n'
+RUBRICS += '[rubrics.qa]\ngate = "tests"\npass_at = 0.8\n'
 
 
 @pytest.fixture(scope="module")
@@ -66,3 +67,12 @@ def test_an_agent_gains_nothing_by_keeping_a_trial_from_being_judged(site, task_
     site.send("signals", verdict | {"tenant_id": trial["tenant_id"]})
     site.wait()
     assert [row["all"] for row in site.json("passes", "--agent", task_type)] == [0.5, 0]
+
+
+def test_a_trial_passes_at_its_rubrics_pass_at_in_any_case_of_its_task_type(site):
+    for number, result in enumerate((0.8, 0.7)):
+        trace = {"tenant_id": "marked", "trace_urn": f"t{number}"}
+        site.send("outcomes", trace | {"agent": "reader", "task_type": "QA", "task_id": "x", "status": "unknown"})
+        site.send("signals", trace | {"feedback_source": "EVALUATOR", "metric": "tests", "score": 2 * result - 1})
+    site.wait()
+    assert site.json("passes", "--agent", "reader")[0]["all"] == 0.5
