@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from scorestream.scores.records import Trace, event_time, version_at
 from scorestream_client.json_bytes import canonical, compact, digest
 
-PAYLOADS = ("input", "output", "data", "tools", "step_details")
+PAYLOADS = ("input", "output", "data", "tools", "step_details", "model_calls", "error")
 """The fields that hold users' text. They can be large."""
 PAYLOADS_SQL = f"ARRAY{list(PAYLOADS)}"
 PERSONAL = ("actor_urn", "tags", *PAYLOADS)
@@ -40,6 +40,8 @@ def arrive(fields: Fields, arrived_at: datetime, keyed: bool = True) -> Arrived:
     """The result shares `fields`, from which this removes the payloads."""
     if "steps" in fields:
         fields.setdefault("step_count", len(fields["steps"]))
+    if "error" in fields:
+        fields.setdefault("error_type", fields["error"].get("type", "unknown"))
     body = compact(canonical(fields))
     timestamp = event_time(fields.get("timestamp"), arrived_at)
     repeat_key = None

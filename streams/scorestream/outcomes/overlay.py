@@ -11,6 +11,7 @@ from typing import NamedTuple
 import orjson
 
 from scorestream.outcomes.arrival import PERSONAL, Arrived, Fields, arrive, without_text
+from scorestream.outcomes.usage import TOTALS
 from scorestream_client.json_bytes import canonical
 from scorestream_client.kafka.topics import Outgoing, Topic
 from scorestream_schemas import ExecutionOutcome
@@ -24,7 +25,7 @@ _ASSEMBLED_VERSION = "0" * 16
 """How an assembled version begins, where a published one has its time."""
 _DEFAULTS = {name: field.default for name, field in ExecutionOutcome.model_fields.items() if not field.is_required()}
 _DEFAULTS["status"] = "unknown"  # A publisher that does not know how a run ended says nothing against its spans.
-_KEYED = ("data", "tags")
+_KEYED = ("data", "tags", "incomplete_text")
 
 
 class Layers(NamedTuple):
@@ -65,6 +66,15 @@ def stripped(layer: Arrived) -> Arrived:
     return layer._replace(fields=fields, body=canonical(fields), repeat_key=None, anonymous=True)
 
 
+def _still_true(below: Fields, above: Fields) -> Fields:
+    """The assembled fields, without those that describe model calls or a text which the published ones replace."""
+    stale = TOTALS if "usage_by_model" in above else ()
+    kept = {name: value for name, value in below.items() if name not in (*stale, "incomplete_text")}
+    replaced = {*above, *(above["data"] if isinstance(above.get("data"), dict) else ())}
+    marks = {name: flaw for name, flaw in below.get("incomplete_text", {}).items() if name not in replaced}
+    return kept | {"incomplete_text": marks} if marks else kept
+
+
 def laid_over(layers: Layers) -> Arrived:
     """A field that holds its default counts as not set, since clients send their defaults.
 
@@ -72,6 +82,7 @@ def laid_over(layers: Layers) -> Arrived:
     later must not move the run in time, nor its session's signals to another trace.
     """
     below, above = (orjson.loads(layer.body) for layer in layers)
+    below = _still_true(below, above)
     fields: Fields = below | {name: value for name, value in above.items() if value != _DEFAULTS.get(name)}
     for name in _KEYED:
         if isinstance(below.get(name), dict) and isinstance(above.get(name), dict):

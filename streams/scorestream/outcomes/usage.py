@@ -43,7 +43,8 @@ def with_usage(fields: Mapping[str, Any], at: datetime, prices: Mapping[str, Pri
     for call in billed:
         by_model.setdefault(call.get("model"), []).append(call)
     usage = [summed(some) for some in by_model.values()]
-    if len(usage) == 1:  # What the run spent, its only model spent, even where the calls do not say.
+    # What the run spent, its only model spent, even where the calls do not say.
+    if len({(call.get("model"), call.get("provider")) for call in billed}) == 1:
         usage = [_priced({name: fields[name] for name in TOTALS if name in fields} | usage[0], at, prices)]
     whole = summed(usage) if usage else {}
     totals = {name: whole[name] for name in TOTALS if name in whole}

@@ -1,5 +1,6 @@
 """The four stages. Each takes one batch of its topic through the concepts that it concerns, in one transaction."""
 
+from collections.abc import Mapping
 from datetime import timedelta
 from functools import cache, partial
 from operator import itemgetter
@@ -38,16 +39,19 @@ from scorestream.signals.intake import read_signals
 from scorestream.spans.intake import store_spans
 from scorestream.upkeep.lifecycle.forgetting import forget_text
 from scorestream_client.kafka.topics import Outgoing
+from scorestream_client.price_settings import Price
 from scorestream_client.settings import Spans
 from scorestream_schemas import FeedbackSource
 
 
-def outcomes(transaction: Transaction, messages: list[Incoming], *, reward_window: timedelta) -> Effects:
+def outcomes(
+    transaction: Transaction, messages: list[Incoming], *, reward_window: timedelta, prices: Mapping[str, Price] = {}
+) -> Effects:
     """Store each trace's standing outcome, write its records, and owe it a reward and its evaluations."""
     effects = Effects()
     return _stored(
         transaction,
-        store_outcomes(transaction, read_outcomes(messages, effects, transaction.horizons), reward_window),
+        store_outcomes(transaction, read_outcomes(messages, effects, transaction.horizons, prices), reward_window),
         effects,
     )
 
