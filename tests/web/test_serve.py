@@ -7,15 +7,16 @@ from contextlib import contextmanager
 
 import psycopg
 import pytest
+from fastapi import Request
 from fastapi.testclient import TestClient
 
 from scorestream.postgres.database import database
 from scorestream.upkeep.keys import create_key, revoke_key
-from scorestream.web.access import is_loopback
 from scorestream.web.app import create_app
+from scorestream.web.keyless import is_loopback, server_elsewhere, was_forwarded
 from scorestream.web.readers import TENANT_READS
 from scorestream_client.errors import ScorestreamError
-from scorestream_client.settings import load_settings
+from scorestream_client.settings import Settings, load_settings
 from tests.faults.proxy import Proxy
 from tests.support.serving import bearer, client_of, make_key
 from tests.support.spans import protobuf, run
@@ -109,6 +110,42 @@ def test_without_a_key_serve_refuses_any_address_but_loopback(site):
 
 def test_a_server_beyond_loopback_is_closed_even_with_no_key_left(site):
     with in_process(site, may_be_open=False) as client:
+        assert {client.get(path).status_code for path in (TRACES, "/", "/metrics")} == {401}
+
+
+def test_a_forwarded_request_needs_a_key_even_while_none_exists(site):
+    with in_process(site) as client:
+        for name in ("Forwarded", "X-Forwarded-For", "X-Forwarded-Proto", "X-Real-IP", "Via", "CF-Connecting-IP"):
+            headers = {name: "127.0.0.1"}
+            assert {client.get(path, headers=headers).status_code for path in (TRACES, "/", "/metrics")} == {401}
+            assert client.post(SIGNALS, json=RATING, headers=headers).status_code == 401
+        assert client.get(TRACES).status_code == 200
+        assert client.get(TRACES, headers=bearer(make_key(site, "admin")) | headers).status_code == 200
+
+
+def test_a_proxy_that_adds_no_header_shows_by_its_protocol():
+    assert [
+        was_forwarded(Request({"type": "http", "http_version": each, "headers": []})) for each in ("1.0", "1.1")
+    ] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("kafka", "database_url", "elsewhere"),
+    [
+        ("localhost:9092, [::1]:9092", "postgresql://app@127.0.0.1:5432/db", None),
+        ("127.0.0.1:9092", "postgresql:///db?host=/run/postgresql", None),
+        ("localhost:9092,kafka.example:9092", "postgresql://localhost/db", "Kafka"),
+        ("localhost:9092", "postgresql://localhost,db.example/db", "Postgres"),
+        ("localhost:9092", "host=localhost hostaddr=192.0.2.1", "Postgres"),
+    ],
+)
+def test_each_address_of_kafka_and_postgres_must_be_on_loopback(kafka, database_url, elsewhere):
+    assert server_elsewhere(Settings(kafka={"bootstrap_servers": kafka}, database_url=database_url)) == elsewhere
+
+
+def test_a_server_whose_kafka_is_elsewhere_is_closed_while_no_key_exists(site):
+    # We do not know this spelling of 127.0.0.1, so it stands for another machine.
+    with in_process(site, kafka="127.1:" + site.servers.kafka.rpartition(":")[2]) as client:
         assert {client.get(path).status_code for path in (TRACES, "/", "/metrics")} == {401}
 
 

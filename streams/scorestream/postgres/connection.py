@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
-import orjson
 import psycopg
 from psycopg import errors
 from psycopg.abc import PQGen
@@ -15,6 +14,7 @@ from psycopg.types.json import set_json_loads
 
 from scorestream.postgres.statements import statements
 from scorestream_client.errors import SettingsError, Unavailable
+from scorestream_client.json_bytes import loads
 from scorestream_client.settings import Settings
 
 T = TypeVar("T")
@@ -121,7 +121,7 @@ def configure(connection: Connection) -> None:
     if not connection.is_direct:
         connection.prepare_threshold = None
         connection.incarnation = connection.tuples(_SQL["incarnation"])
-    set_json_loads(orjson.loads, connection)
+    set_json_loads(loads, connection)
 
 
 def connect(settings: Settings, reply_timeout_seconds: float | None = None) -> Connection:

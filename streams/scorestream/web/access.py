@@ -1,7 +1,5 @@
 """Who is calling, and what they may do. Keys are looked up on every request, so a revocation holds at once."""
 
-import ipaddress
-import re
 from collections.abc import AsyncIterator, Callable
 from typing import Annotated, NamedTuple
 
@@ -9,6 +7,7 @@ from fastapi import Depends, HTTPException, Path, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from scorestream.upkeep.keys import any_key, key_of_session, key_of_token
+from scorestream.web.keyless import is_loopback_address, was_forwarded
 from scorestream.web.service import Service, Shared
 from scorestream_client.errors import Unavailable
 from scorestream_schemas.fields import Id
@@ -42,13 +41,6 @@ class Caller(NamedTuple):
             raise HTTPException(403, "This key is for another tenant.")
 
 
-def is_loopback(host: str) -> bool:
-    try:
-        return host.lower() == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
-
-
 def require_own_origin(request: Request) -> None:
     """Raises 403 for a request that a page of another site made."""
     if request.headers.get("sec-fetch-site") == "same-origin":
@@ -59,9 +51,15 @@ def require_own_origin(request: Request) -> None:
 
 
 def _require_local(request: Request) -> None:
-    """Raises 403 unless Host is loopback. Only that header exposes a site that points its name at 127.0.0.1."""
-    host = re.fullmatch(r"(?:\[(.+)\]|([^:]+))(?::\d+)?", request.headers.get("host", ""))
-    if host is None or not is_loopback(host[1] or host[2]):
+    """Raises 401 or 403 unless the caller is on this machine."""
+    if was_forwarded(request):
+        raise HTTPException(
+            401,
+            "A request through a proxy needs a key: run `scorestream keys create`.",
+            {"WWW-Authenticate": "Bearer"},
+        )
+    # Only the Host header exposes a site that points its name at 127.0.0.1.
+    if not is_loopback_address(request.headers.get("host", "")):
         raise HTTPException(403, "Until `scorestream keys create` has been run, use 127.0.0.1 or localhost.")
     require_own_origin(request)
 

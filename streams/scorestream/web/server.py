@@ -10,8 +10,8 @@ import uvicorn
 from scorestream.postgres.connection import Refused
 from scorestream.postgres.database import database
 from scorestream.upkeep.keys import any_key
-from scorestream.web.access import is_loopback
 from scorestream.web.app import create_app
+from scorestream.web.keyless import is_loopback, server_elsewhere
 from scorestream_client.errors import ScorestreamError, Unavailable
 from scorestream_client.settings import Settings
 
@@ -59,7 +59,9 @@ def serve(settings: Settings, host: str, port: int) -> None:
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
     )
     log.info("Serving the dashboard and the API at http://%s:%d", f"[{address}]" if ":" in address else address, port)
-    if has_keys is False:
+    if has_keys is False and (elsewhere := server_elsewhere(settings)):
+        log.warning("%s is not on loopback, so nobody gets in without a key: run `scorestream keys create`.", elsewhere)
+    elif has_keys is False:
         log.info("No key exists, so everyone on this machine has access. `scorestream keys create` closes it.")
     # Once it has finished its requests, uvicorn raises again the signal that stopped it.
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -8,6 +8,7 @@ from scorestream.postgres.pool import Pool
 from scorestream.upkeep.gauges import Gauges
 from scorestream.upkeep.lag import LagMeter
 from scorestream.web.intake import Intake
+from scorestream.web.keyless import server_elsewhere
 from scorestream.web.readers import READ_CONNECTIONS, Readers
 from scorestream.web.receiving import Receiver
 from scorestream.web.scrapers import Scrapers
@@ -24,8 +25,8 @@ class Service:
 
     def __init__(self, settings: Settings, may_be_open: bool) -> None:
         self.settings = settings
-        self.may_be_open = may_be_open
-        """Whether callers need no key while none exists. True only for a server on loopback."""
+        self.may_be_open = may_be_open and server_elsewhere(settings) is None
+        """Whether callers need no key while none exists. True only if we, Kafka and Postgres are on loopback."""
         self.cluster = Cluster(settings, timeout_seconds=3)
         self.lag = LagMeter(settings)
         self.gauges = Gauges(settings)

@@ -14,6 +14,7 @@ from scorestream.postgres.statements import statements
 from scorestream.runtime import deferred
 from scorestream.runtime.deferred import Deferred
 from scorestream.scores.records import Trace
+from scorestream_client.json_bytes import loads
 from scorestream_client.kafka.topics import Topic
 
 _SQL = statements(__file__)
@@ -43,7 +44,7 @@ def unpacked(payload: bytes) -> Arrived:
     head, _, body = payload.partition(b"\n")
     sent_at, read_at, version, repeat_key, *flags = orjson.loads(head)
     timestamp, arrived_at = map(datetime.fromisoformat, (sent_at, read_at))
-    fields = {name: value for name, value in orjson.loads(body).items() if name not in PAYLOADS}
+    fields = {name: value for name, value in loads(body).items() if name not in PAYLOADS}
     trace = fields["tenant_id"], fields["trace_urn"]
     return Arrived(trace, timestamp, version, arrived_at, fields, body, repeat_key, *flags)
 

@@ -2,8 +2,6 @@
 
 from collections.abc import Collection, Mapping
 
-import orjson
-
 from scorestream.outcomes.arrival import Arrived, arrive, without_text
 from scorestream.outcomes.overlay import Layers, is_assembled, laid_over, stripped
 from scorestream.outcomes.store.admitting import facts_of
@@ -12,6 +10,7 @@ from scorestream.postgres.statements import statements
 from scorestream.scores.records import Trace
 from scorestream.scores.store.gate import verdicts
 from scorestream.scores.store.transactions import Transaction
+from scorestream_client.json_bytes import loads
 from scorestream_schemas.fields import read_time
 
 _SQL = statements(__file__)
@@ -94,7 +93,7 @@ def _repeat_key(pair: Layers, laid: Arrived, before: tuple[str | None, str | Non
 def _read(connection: Connection, statement: str, traces: Collection[Trace]) -> dict[Key, Arrived]:
     layers = {}
     for version, arrived_at, body in connection.tuples(_SQL[statement], text_columns(traces, 2)) if traces else ():
-        fields = orjson.loads(body)
+        fields = loads(body)
         if "timestamp" in fields:
             fields["timestamp"] = read_time(fields["timestamp"])
         layer = arrive(fields, arrived_at)._replace(version=version)

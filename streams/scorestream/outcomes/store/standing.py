@@ -6,8 +6,6 @@ from datetime import datetime, timedelta
 from hashlib import sha256
 from typing import NamedTuple
 
-import orjson
-
 from scorestream.outcomes.arrival import PAYLOADS_SQL, Arrived, Fields
 from scorestream.outcomes.derived import (
     Measure,
@@ -30,7 +28,7 @@ from scorestream.runtime import outbox
 from scorestream.scores.messages import record_message
 from scorestream.scores.records import CLOCK_SLACK, Record, Trace
 from scorestream.scores.store.transactions import Transaction
-from scorestream_client.json_bytes import canonical
+from scorestream_client.json_bytes import canonical, loads
 
 _SQL = statements(__file__, PAYLOADS=PAYLOADS_SQL)
 
@@ -195,7 +193,7 @@ def _delete(
 
 def _exchange_hash(outcome: Arrived) -> bytes:
     """A hash of its input and output, as the statement `delete` gives it for the stored outcome."""
-    body = orjson.loads(outcome.body)
+    body = loads(outcome.body)
     return sha256(canonical([body.get("input"), body.get("output")])).digest()
 
 

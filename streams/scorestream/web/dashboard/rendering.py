@@ -17,6 +17,7 @@ from scorestream.web.dashboard.calls import call_table
 from scorestream.web.dashboard.grades import grade
 from scorestream.web.dashboard.names import label, short
 from scorestream.web.dashboard.tracers import setups
+from scorestream_client.json_bytes import dumps
 
 PAGES = (
     "/",
@@ -68,7 +69,7 @@ def _span(seconds: float) -> str:
 
 def _text(value: Any) -> str:
     """Any JSON value: a string as it is, and the rest indented."""
-    return value if isinstance(value, str) else orjson.dumps(value, option=orjson.OPT_INDENT_2).decode()
+    return value if isinstance(value, str) else dumps(value, option=orjson.OPT_INDENT_2).decode()
 
 
 def _literal(text: str) -> str:
@@ -99,7 +100,7 @@ _templates.filters.update(
     shell=shlex.quote,
 )
 _templates.globals.update(grade=grade, label=label, call_table=call_table, map_style_ids=map_style_ids)
-_templates.policies.update({"json.dumps_function": lambda value: orjson.dumps(value).decode(), "json.dumps_kwargs": {}})
+_templates.policies.update({"json.dumps_function": lambda value: dumps(value).decode(), "json.dumps_kwargs": {}})
 
 
 def render(
