@@ -63,7 +63,7 @@ def test_unequal_shares_without_a_score_draw_a_warning_and_late_evidence_counts_
     assert "0% of the traces of old have no score to compare, against 50% of new" in found["warning"]
     assert found["warning"] in site.run("compare", "old", "new", "--tenant", "silent").stdout
     live = compare(connection, "old", "new", tenant_id="silent", live=True)
-    assert (live["b"]["n"], live["b"]["mean"], live["left_out"]) == (21, pytest.approx(19 / 21), 19)
+    assert (live["b"]["n"], live["b"]["mean"], live["left_out"]) == (21, 0, 19)
 
 
 def test_agents_and_policy_versions_are_compared_across_variants(site, connection):

@@ -44,9 +44,12 @@ def test_each_slice_has_the_figures_of_its_own_traces_in_the_period(site, api, f
     for row in rows:
         own = slices[row["value"]]
         statuses, durations, urns = (known(own, name) for name in ("status", "duration_ms", "trace_urn"))
+        scored = {urn: status for urn, status in zip(urns, statuses, strict=True) if urn in composites}
+        growth = statuses.count("unknown") / max(1, list(scored.values()).count("unknown"))
+        weights = [growth if status == "unknown" else 1 for status in scored.values()]
         expected = {
             "traces": len(own),
-            "composite": fmean(composites[urn] for urn in urns if urn in composites),
+            "composite": fmean([composites[urn] for urn in scored], weights),
             "success_traces": len(own) - statuses.count("unknown"),
             "success_rate": statuses.count("success") / (len(own) - statuses.count("unknown")),
             "error_rate": statuses.count("failure") / len(own),
@@ -69,16 +72,14 @@ def test_top_by_gives_the_apis_slices_and_says_what_it_leaves_out(site, api):
     assert "p95 ms" in done.stdout and "left out: 2" in done.stderr
 
 
-def test_a_success_rate_says_how_few_traces_it_rests_on(site, api):
+def test_one_crash_among_unknown_runs_gives_an_error_rate_and_no_success_rate(site, api):
     [rollup], [sliced] = api("rollups", "quiet"), api("breakdown", "quiet", by="agent")["slices"]
     points = api("trends", "quiet")[0]["points"]
     assert [(row["success_rate"], row["success_traces"], row["traces"]) for row in (rollup, sliced)] == [
-        (0, 1, 100)
+        (None, 1, 100)
     ] * 2
     assert (sliced["error_rate"], sum(point["success_traces"] for point in points)) == (0.01, 1)
-    assert " 100 -1.000 1 0.000 1 0.010 " in " ".join(
-        site.run("top", "--by", "agent", "--tenant", "quiet").stdout.split()
-    )
+    assert " 100 - 1 - 1 0.010 " in " ".join(site.run("top", "--by", "agent", "--tenant", "quiet").stdout.split())
 
 
 @pytest.mark.parametrize(

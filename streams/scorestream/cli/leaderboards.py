@@ -10,9 +10,16 @@ from scorestream.cli.output import table
 Rows = Sequence[Mapping[str, Any]]
 
 _NAMES = {"tenant": [], "agent": ["agent"], "variant": ["agent", "variant"], "pattern": ["pattern_id"]}
-_HEADINGS = {"tenant_id": "tenant", "pattern_id": "pattern", "success_rate": "success", "success_traces": "of"}
+_HEADINGS = {
+    "tenant_id": "tenant",
+    "pattern_id": "pattern",
+    "scored_traces": "scored",
+    "error_rate": "errors",
+    "success_rate": "success",
+    "successes": "in all",
+}
 FIGURES = (
-    *("composite", "low", "high", "traces", "success_rate", "success_traces"),
+    *("composite", "low", "high", "traces", "scored_traces", "error_rate", "success_rate", "successes"),
     *("satisfaction", "correctness", "completeness", "efficiency"),
 )
 _SLICE_COLUMNS = {
@@ -34,12 +41,20 @@ _STEPS_SHOWN = 20
 def leaderboard_table(rows: Rows, scope: str, figures: Sequence[str] = FIGURES, title: str | None = None) -> Table:
     keys = ["tenant_id", *_NAMES[scope], *figures]
     headings = ["#", *(_HEADINGS.get(key, key) for key in keys)]
-    cells = [[rank, *(row[key] for key in keys)] for rank, row in enumerate(rows, 1)]
+    cells = [
+        [rank, *(successes_text(row) if key == "successes" else row[key] for key in keys)]
+        for rank, row in enumerate(rows, 1)
+    ]
     if scope == "pattern":
         headings.append("steps")
         for line, row in zip(cells, rows, strict=True):
             line.append(steps_text(row["steps"]))
     return table(headings, cells, title)
+
+
+def successes_text(row: Mapping[str, Any]) -> str | None:
+    """The plain counts, which a roll-up's rate does not equal, since recent traces weigh more in that."""
+    return None if row["success_rate"] is None else f"{row['successes']:,}/{row['success_traces']:,}"
 
 
 def steps_text(steps: Sequence[str] | None) -> str | None:

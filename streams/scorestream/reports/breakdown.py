@@ -10,6 +10,7 @@ from scorestream.postgres.statements import statements
 from scorestream.reports.matching import Filters, Matching
 from scorestream.reports.query import Limit, OnScale, Reply, SuccessTraces
 from scorestream.reports.scales import scales_across_tenants
+from scorestream.scores.store.stand_ins import OF_TRACES
 from scorestream_client.filters import FieldName, described_as
 from scorestream_schemas.fields import Id
 
@@ -73,7 +74,9 @@ def breakdown(connection: Connection, tenant_id: str | None, query: BreakdownQue
     with snapshot(connection):
         matching = Matching(connection, tenant_id, query if query.has_metric_bounds else query.changed(metric=None))
         score = "NULL::float8" if metric is None else matching.metric(metric)
-        rows = matching.dicts(_SQL["slices"], FIELD=matching.field(field), METRIC=score, LIMIT=str(query.limit))
+        rows = matching.dicts(
+            _SQL["slices"], FIELD=matching.field(field), METRIC=score, LIMIT=str(query.limit), **OF_TRACES
+        )
         scales = scales_across_tenants(connection, {(row["tenant_id"], metric) for row in rows} if metric else ())
     rank = "metric_score" if metric else "composite"
     rows.sort(key=lambda row: (row[rank] is None, -(row[rank] or 0)))

@@ -3,16 +3,15 @@
 -- Before Postgres 16, array_agg does not run in parallel. An aggregate of array_append would, but its time grows with
 -- the square of the number of slices.
 SELECT tenant_id, value, traces, scored_traces, composite, correctness, completeness, efficiency, satisfaction,
-       successes::float8 / nullif(success_traces, 0) AS success_rate, success_traces,
-       failures::float8 / traces AS error_rate, failures,
+       success_rate, success_traces, failures::float8 / traces AS error_rate, failures,
        cost_usd, cost_usd / nullif(cost_traces, 0) AS mean_cost_usd, input_tokens, output_tokens,
        spread[1] AS median_duration_ms, spread[2] AS p95_duration_ms,
        metric[2] / nullif(metric[1], 0) AS metric_score, metric[1]::bigint AS metric_traces, slices
 FROM (
     SELECT tenant_id, $FIELD AS value, count(*) AS traces, count(composite) AS scored_traces,
-           avg(composite) AS composite, avg(correctness) AS correctness, avg(completeness) AS completeness,
+           $COMPOSITE AS composite, $CORRECTNESS AS correctness, avg(completeness) AS completeness,
            avg(efficiency) AS efficiency, avg(satisfaction) AS satisfaction,
-           count(*) FILTER (WHERE status = 'success') AS successes,
+           $SUCCESS_RATE AS success_rate,
            count(*) FILTER (WHERE status <> 'unknown') AS success_traces,
            count(*) FILTER (WHERE status = 'failure') AS failures,
            sum(cost_usd) AS cost_usd, count(cost_usd) AS cost_traces,

@@ -1,6 +1,7 @@
 """A/B tests of two variants, agents or policy versions."""
 
 from collections.abc import Iterable
+from statistics import fmean
 from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
@@ -8,10 +9,20 @@ from pydantic import Field
 from scorestream.postgres.connection import Connection, Row
 from scorestream.postgres.database import snapshot
 from scorestream.postgres.statements import statements
-from scorestream.reports.ab_test import Comparison, Sample, clearly_differ, compare_samples, in_words, verdict_in_words
+from scorestream.reports.ab_test import (
+    Comparison,
+    Sample,
+    clearly_differ,
+    compare_samples,
+    grown_sample,
+    in_words,
+    verdict_in_words,
+)
 from scorestream.reports.matching import REWARD_COLUMNS, Filters, Matching
-from scorestream.reports.paired import TIE, compare_pairs
+from scorestream.reports.paired import TIE, Pairs
 from scorestream.reports.query import Reply
+from scorestream.scores.stand_ins import ScoreSums
+from scorestream.scores.store.stand_ins import SCORE_SUMS, growths
 from scorestream_client.filters import AnyCase, described_as
 from scorestream_client.query_errors import Name, NotFound, QueryError
 from scorestream_schemas.fields import Id
@@ -70,15 +81,6 @@ class CompareReply(Reply):
     summary: str
 
 
-class _Task(NamedTuple):
-    """One side's scores on one task."""
-
-    mean: float
-    n: int
-    defaulted: int
-    failed_evaluations: int
-
-
 class _Test(NamedTuple):
     a: Row
     b: Row
@@ -104,7 +106,8 @@ def compare(connection: Connection, tenant_id: str | None, query: CompareQuery) 
                 raise _no_trace(connection, tenant_id, query, name)
         # Policy versions are often numbers, which would read as counts in a sentence.
         prefix = "version " if by == "policy_version" else ""
-        a, b = (side | {"label": prefix + side["name"]} for side in _choose(sides[query.a], sides[query.b], noun))
+        chosen = _choose(sides[query.a], sides[query.b], noun)
+        a, b = (_grown(connection, side) | {"label": prefix + side["name"]} for side in chosen)
         test = _paired(connection, query, a, b) if query.paired else _unpaired(a, b, confidence, live)
     side_a, side_b = _side(test.a, by), _side(test.b, by)
     warning = _unequal_shares(a, b)
@@ -146,7 +149,7 @@ def _about_sides(
     matching = Matching(connection, tenant_id, query)
     parts = {"BY": query.by, "NAMES": matching.bind(names), "REWARD_MATCHES": matching.rows_of("r", REWARD_COLUMNS)}
     traces = matching.filled(_SQL["live" if query.live else "frozen"], **parts)
-    return matching.dicts(_SQL[statement], TRACES=traces.decode())
+    return matching.dicts(_SQL[statement], TRACES=traces.decode(), SCORE_SUMS=SCORE_SUMS)
 
 
 def _no_trace(connection: Connection, tenant_id: str | None, query: CompareQuery, name: str) -> NotFound:
@@ -182,37 +185,62 @@ def _choose(a_rows: list[Row], b_rows: list[Row], noun: str) -> tuple[Row, Row]:
     raise QueryError(f"None of the agents {listed(a | b)} has both {noun}s: name two {noun}s of one agent.")
 
 
+def _sums(row: Row) -> ScoreSums:
+    return ScoreSums(*(row[name] for name in ScoreSums._fields))
+
+
+def _grown(connection: Connection, side: Row) -> Row:
+    """The side with its `n` and `mean`, the `growth` of its stand-ins, and the number of traces `carried` by them."""
+    sums = _sums(side)
+    growth = growths(connection, [sums])[sums]
+    mean, carried = (None, 0) if growth is None else (sums.mean(growth), round((growth - 1) * sums.judged))
+    return side | {"n": sums.scored, "mean": mean, "growth": growth, "carried": carried}
+
+
+def _sample(side: Row) -> Sample:
+    if side["carried"]:
+        return grown_sample(_sums(side), side["growth"])
+    return Sample() if side["mean"] is None else Sample(side["n"], side["mean"], side["spread"])
+
+
 def _unpaired(a: Row, b: Row, confidence: float, live: bool) -> _Test:
-    sample_a, sample_b = (Sample(row["n"], row["mean"] or 0.0, row["squares"] or 0.0) for row in (a, b))
-    words = in_words(a["label"], sample_a, b["label"], sample_b, confidence, "composites" if live else "rewards")
+    sample_a, sample_b = _sample(a), _sample(b)
+    scores = ("effective " if a["carried"] or b["carried"] else "") + ("composites" if live else "rewards")
+    words = in_words(a["label"], sample_a, b["label"], sample_b, confidence, scores)
     return _Test(a, b, compare_samples(sample_a, sample_b, confidence), words)
 
 
 def _paired(connection: Connection, query: CompareQuery, a: Row, b: Row) -> _Test:
     """Each task counts once, at the mean of a side's scores on it, however many times that side tried it."""
 
-    def tasks(side: Row) -> dict[str, _Task]:
+    def tasks(side: Row) -> dict[str, Row]:
+        if side["mean"] is None:
+            return {}
         rows = _about_sides(connection, "tasks", side["tenant_id"], query.changed(agent=side["agent"]), [side["name"]])
-        return {row.pop("task_id"): _Task(**row) for row in rows}
+        return {row["task_id"]: row for row in rows}
 
     tasks_a, tasks_b, confidence = tasks(a), tasks(b), query.confidence
     shared = sorted(tasks_a.keys() & tasks_b.keys())
-    differences = [tasks_b[task].mean - tasks_a[task].mean for task in shared]
-    wins, losses = sum(each > TIE for each in differences), sum(each < -TIE for each in differences)
-    found = compare_pairs(differences, confidence)
+    sums = [(_sums(tasks_a[task]), _sums(tasks_b[task])) for task in shared]
+    pairs = Pairs.of(sums, a["growth"], b["growth"])
+    wins, losses = sum(each > TIE for each in pairs.differences), sum(each < -TIE for each in pairs.differences)
+    found = pairs.compare(Pairs.of(sums, _sums(a).unlimited_growth, _sums(b).unlimited_growth), confidence)
     if words := verdict_in_words(a["label"], b["label"], found, confidence, "task"):
         words += f" Of {_some(len(shared), 'task')} that both tried, {b['label']} won {wins:,} and lost {losses:,}."
     else:
         words = "Undecided: no task has a score on both sides. Give outcomes a task_id, as a string."
-    a, b = _narrowed(a, [tasks_a[task] for task in shared]), _narrowed(b, [tasks_b[task] for task in shared])
+    a, b = (
+        _narrowed(side, [own[task] for task in shared], fmean(means, pairs.weights) if shared else None)
+        for side, own, means in ((a, tasks_a, pairs.a), (b, tasks_b, pairs.b))
+    )
     return _Test(a, b, found, words, len(shared), wins, losses)
 
 
-def _narrowed(side: Row, tasks: list[_Task]) -> Row:
+def _narrowed(side: Row, tasks: list[Row], mean: float | None) -> Row:
     """The side's figures on these tasks alone."""
-    counts = {name: sum(getattr(task, name) for task in tasks) for name in ("n", "defaulted", "failed_evaluations")}
-    mean = sum(task.mean for task in tasks) / len(tasks) if tasks else None
-    return side | counts | {"mean": mean, "unpaired": side["n"] - counts["n"]}
+    counts = {name: sum(task[name] for task in tasks) for name in ("defaulted", "failed_evaluations")}
+    n = sum(task["scored"] for task in tasks)
+    return side | counts | {"n": n, "mean": mean, "unpaired": side["n"] - n}
 
 
 def _side(row: Row, by: By) -> ComparedSide:
@@ -230,9 +258,9 @@ def _side(row: Row, by: By) -> ComparedSide:
 
 
 def _unequal_shares(a: Row, b: Row) -> str | None:
-    """A warning where one side has no score for clearly more of its traces than the other."""
-    out_a, out_b = (sum(side[reason] for reason in _UNSCORED) for side in (a, b))
-    all_a, all_b = out_a + a["n"], out_b + b["n"]
+    """A warning where one side has neither a score nor a stand-in for clearly more of its traces than the other."""
+    out_a, out_b = (sum(side[reason] for reason in _UNSCORED) - side["carried"] for side in (a, b))
+    all_a, all_b = (out + side["carried"] + side["n"] for out, side in ((out_a, a), (out_b, b)))
     if not clearly_differ(out_a, all_a, out_b, all_b):
         return None
     return (
@@ -257,6 +285,11 @@ def _notes(a: Row, b: Row, by: By, live: bool) -> Iterable[str]:
     if counts["backfill"] and not (a["n"] and b["n"]):
         yield "A live comparison counts backfill too."
     for side in (a, b):
+        if side["carried"]:
+            judged, verb = _some(side["judged"], "judged trace"), "stands" if side["judged"] == 1 else "stand"
+            yield f"{judged} of {side['label']} also {verb} for {side['carried']:,} without a score."
+        elif side["growth"] is None and side["scored"]:
+            yield f"There is no mean for {side['label']}: most of its runs ended unknown, and none was judged or rated."
         if failed := side["failed_evaluations"]:
             yield f"An evaluation failed on {_some(failed, 'trace')} of {side['label']}, counted at the live composite."
     if defaulted := a["defaulted"] + b["defaulted"]:

@@ -2,18 +2,26 @@
 -- The traces of both sides, each with the score that counts, or else the reason that it is left out.
 -- A reward that a failed evaluation made null counts at the live composite, or a side would gain by crashing its
 -- judge. An evaluation that was run again after the freeze no longer shows its failure, so that one counts too.
+-- A reward is no stand-in's if the trace's first verdict came after the freeze.
 SELECT tenant_id, trace_urn, agent, $BY AS name, defaulted, reward IS NULL AS unfrozen, 'null' AS reason,
        coalesce(reward, (
            SELECT t.composite FROM scorestream.traces t
            WHERE t.trace_urn = r.trace_urn AND t.tenant_id = r.tenant_id
              AND EXISTS (SELECT FROM scorestream.results e
                          WHERE e.trace_urn = r.trace_urn AND e.tenant_id = r.tenant_id AND NOT e.outside
-                           AND (e.status = 'failed' OR e.due_at IS NOT NULL OR e.last_ts > r.closed_at)))) AS score
+                           AND (e.status = 'failed' OR e.due_at IS NOT NULL OR e.last_ts > r.closed_at)))) AS score,
+       status, CASE WHEN status = 'unknown' AND NOT defaulted THEN (
+           SELECT t.composite = r.reward OR EXISTS (
+               SELECT FROM scorestream.feedback_records f
+               WHERE f.trace_urn = r.trace_urn AND f.tenant_id = r.tenant_id AND f."timestamp" <= r.closed_at
+                 AND f.feedback_source IN ('EVALUATOR', 'USER_RATING') OFFSET 0)
+           FROM scorestream.traces t
+           WHERE t.trace_urn = r.trace_urn AND t.tenant_id = r.tenant_id AND t.composite_judged) END AS is_judged
 FROM scorestream.rewards r
 WHERE $BY = ANY($NAMES) AND $REWARD_MATCHES
 UNION ALL
 SELECT t.tenant_id, t.trace_urn, t.agent, t.$BY, false, false,
-       CASE WHEN p.trace_urn IS NULL THEN 'backfill' ELSE 'pending' END, NULL
+       CASE WHEN p.trace_urn IS NULL THEN 'backfill' ELSE 'pending' END, NULL, NULL, NULL
 FROM (SELECT * FROM scorestream.traces t WHERE $BY = ANY($NAMES) AND $WHERE) t
 LEFT JOIN scorestream.pending_rewards p ON p.trace_urn = t.trace_urn AND p.tenant_id = t.tenant_id
 WHERE NOT EXISTS (SELECT FROM scorestream.rewards r WHERE r.trace_urn = t.trace_urn AND r.tenant_id = t.tenant_id)
@@ -21,14 +29,14 @@ WHERE NOT EXISTS (SELECT FROM scorestream.rewards r WHERE r.trace_urn = t.trace_
 -- name: live
 -- The same columns as `frozen`, from current composites.
 SELECT tenant_id, trace_urn, agent, $BY AS name, false AS defaulted, false AS unfrozen, 'null' AS reason,
-       composite AS score
+       composite AS score, status, composite_judged AS is_judged
 FROM scorestream.traces t
 WHERE $BY = ANY($NAMES) AND $WHERE
 
 -- name: sides
 -- For each tenant and agent that has one of the names: its scores, and its traces that have none.
-SELECT tenant_id, agent, name, count(score) AS n, avg(score) AS mean,
-       (var_pop(round(score::numeric, 15)) * count(score))::float8 AS squares,
+SELECT tenant_id, agent, name, $SCORE_SUMS,
+       (var_pop(round(score::numeric, 15)) * count(score))::float8 AS spread,
        count(*) FILTER (WHERE defaulted) AS defaulted, count(score) FILTER (WHERE unfrozen) AS failed_evaluations,
        count(*) FILTER (WHERE score IS NULL AND reason = 'null') AS "null",
        count(*) FILTER (WHERE reason = 'pending') AS pending, count(*) FILTER (WHERE reason = 'backfill') AS backfill
@@ -37,11 +45,12 @@ GROUP BY 1, 2, 3
 
 -- name: tasks
 -- One side's scores for each task.
-SELECT o.task_id, avg(score) AS mean, count(*) AS n, count(*) FILTER (WHERE defaulted) AS defaulted,
-       count(*) FILTER (WHERE unfrozen) AS failed_evaluations
-FROM ($TRACES) counted JOIN scorestream.standing_outcomes o USING (trace_urn, tenant_id)
-WHERE score IS NOT NULL AND o.task_id IS NOT NULL
-GROUP BY 1
+SELECT o.task_id, $SCORE_SUMS, count(*) FILTER (WHERE defaulted) AS defaulted,
+       count(score) FILTER (WHERE unfrozen) AS failed_evaluations
+FROM ($TRACES) counted
+JOIN (SELECT tenant_id, trace_urn, task_id FROM scorestream.standing_outcomes) o USING (trace_urn, tenant_id)
+WHERE o.task_id IS NOT NULL
+GROUP BY 1 HAVING count(score) > 0
 
 -- name: names
 -- For each agent, the names that its traces have, the most recently used first.

@@ -48,15 +48,15 @@ class RollupName(Reply):
 
 class Means(Dimensions):
     traces: int
+    scored_traces: Annotated[int, Field(description="The traces that have a composite.")]
     success_rate: float | None
     success_traces: SuccessTraces
+    successes: int
+    error_rate: Annotated[float | None, Field(description="Failures among the traces that have an outcome.")]
     satisfaction: float | None
 
 
 class RankedRollup(Means, RollupName):
-    scored_traces: int
-    successes: int
-    error_rate: float | None
     evidence: float
     low: Annotated[float | None, Field(description="With `high`, a 95% interval for `composite`.")]
     high: float | None

@@ -37,6 +37,7 @@ class RankedPattern(Reply):
     composite: float | None
     success_rate: float | None
     success_traces: SuccessTraces
+    successes: int
     completeness: float | None
     efficiency: float | None
     traces: int

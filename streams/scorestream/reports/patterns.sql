@@ -36,8 +36,8 @@ WITH counts AS (
         SELECT tenant_id, pattern_id FROM scorestream.pattern_steps WHERE task_type = %(task_type)s AND $OF_TENANT)
 )
 SELECT l.tenant_id, task_type, l.pattern_id, origin, steps, lower_bound,
-       composite, success_rate, coalesce(success_traces, 0) AS success_traces, completeness, efficiency,
-       coalesce(traces, 0) AS traces,
+       composite, success_rate, coalesce(success_traces, 0) AS success_traces, coalesce(successes, 0) AS successes,
+       completeness, efficiency, coalesce(traces, 0) AS traces,
        coalesce(n, 0) AS effective_traces, coalesce(evidence, 0) AS evidence
 FROM (SELECT *, round(1e12::float8 * lower_bound) AS rounded FROM listed
       ORDER BY rounded DESC NULLS LAST, counted DESC, tenant_id, pattern_id OFFSET 0) l

@@ -17,6 +17,7 @@ from scorestream.reports.query import (
     Reply,
 )
 from scorestream.reports.scales import metric_scales
+from scorestream.scores.store.stand_ins import OF_TRACES
 from scorestream_client.query_errors import NotFound
 from scorestream_schemas.fields import Id
 
@@ -24,7 +25,7 @@ TURNS = 200
 NO_SESSION = "No outcome of this tenant has that session_id."
 _LETTERS = 2_000
 _COMMENTS = 10
-_SQL = statements(__file__, LETTERS=_LETTERS)
+_SQL = statements(__file__, LETTERS=_LETTERS, **OF_TRACES)
 
 
 class SessionQuery(Parameters):

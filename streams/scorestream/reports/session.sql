@@ -1,5 +1,5 @@
 -- name: totals
-SELECT count(*) AS traces, min(o."timestamp") AS first_at, max(o."timestamp") AS last_at, avg(t.composite) AS composite,
+SELECT count(*) AS traces, min(o."timestamp") AS first_at, max(o."timestamp") AS last_at, $COMPOSITE AS composite,
        count(*) FILTER (WHERE o.status = 'failure') AS failures, sum(o.cost_usd) AS cost_usd,
        sum(o.input_tokens) AS input_tokens, sum(o.output_tokens) AS output_tokens
 FROM scorestream.standing_outcomes o

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from itertools import groupby
+from string import Template
 from typing import cast
 
 from pydantic import Field
@@ -10,20 +11,22 @@ from scorestream.postgres.connection import Connection, Row
 from scorestream.postgres.statements import statements
 from scorestream.reports.leaderboards import Means, RollupName, Scope
 from scorestream.reports.matching import Filters
-from scorestream.reports.query import (
-    StepStart,
-)
+from scorestream.reports.query import StepStart
 from scorestream.reports.steps import SteppedFilters, Steps
+from scorestream.scores.store.stand_ins import OF_HOURS, OF_TRACES
 
-_POINT = """$CELL_STEP AS "time", sum(traces)::bigint AS traces,
-    scorestream.figure(sum(composite_weight), sum(composite_total)) AS composite,
-    scorestream.figure(sum(correctness_weight), sum(correctness_total)) AS correctness,
+_POINT = f"""$CELL_STEP AS "time", sum(traces)::bigint AS traces, sum(composite_weight)::bigint AS scored_traces,
+    {OF_HOURS["COMPOSITE"]} AS composite, {OF_HOURS["CORRECTNESS"]} AS correctness,
     scorestream.figure(sum(completeness_weight), sum(completeness_total)) AS completeness,
     scorestream.figure(sum(efficiency_weight), sum(efficiency_total)) AS efficiency,
-    scorestream.figure(sum(success_weight), sum(success_total)) AS success_rate,
-    sum(success_weight)::bigint AS success_traces,
+    {OF_HOURS["SUCCESS_RATE"]} AS success_rate, sum(success_weight)::bigint AS success_traces,
+    scorestream.figure(1, sum(success_total))::bigint AS successes,
+    scorestream.figure(sum(error_weight), sum(error_total)) AS error_rate,
     scorestream.figure(sum(satisfaction_weight), sum(satisfaction_total)) AS satisfaction"""
-_SQL = {name: text.replace(b"$POINT", _POINT.encode()) for name, text in statements(__file__).items()}
+_SQL = {
+    name: Template(text.decode()).safe_substitute(OF_TRACES, POINT=_POINT).encode()
+    for name, text in statements(__file__).items()
+}
 
 
 class TrendQuery(SteppedFilters):

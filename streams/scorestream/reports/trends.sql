@@ -11,9 +11,10 @@ LIMIT %(limit)s;
 -- name: from_traces
 -- The same, for filters that the cells cannot answer.
 SELECT s.agent, s.variant, s.pattern_id, $TRACE_STEP AS "time", count(*) AS traces,
-       avg(composite) AS composite, avg(correctness) AS correctness, avg(completeness) AS completeness,
-       avg(efficiency) AS efficiency, avg((nullif(status, 'unknown') = 'success')::int::float8) AS success_rate,
-       count(nullif(status, 'unknown')) AS success_traces, avg(satisfaction) AS satisfaction
+       count(composite) AS scored_traces, $COMPOSITE AS composite, $CORRECTNESS AS correctness,
+       avg(completeness) AS completeness, avg(efficiency) AS efficiency, $SUCCESS_RATE AS success_rate,
+       count(nullif(status, 'unknown')) AS success_traces, count(*) FILTER (WHERE status = 'success') AS successes,
+       avg((status = 'failure')::int::float8) AS error_rate, avg(satisfaction) AS satisfaction
 FROM scorestream.traces t,
      scorestream.scopes(coalesce(t.agent, ''), coalesce(t.variant, ''),
                         CASE WHEN %(scope)s = 'pattern' THEN t.pattern_id ELSE '' END) s
@@ -34,7 +35,7 @@ SELECT b.agent, b.variant, (SELECT count(*) FROM counted) AS rollups, points.*
 FROM (SELECT * FROM counted ORDER BY traces DESC, agent, variant LIMIT %(most)s) b,
      LATERAL (SELECT $POINT
               FROM (SELECT * FROM cells WHERE agent = b.agent AND b.variant IS NULL
-                    UNION ALL SELECT * FROM cells WHERE agent = b.agent AND variant = b.variant) own
+                    UNION ALL SELECT * FROM cells WHERE agent = b.agent AND variant = b.variant) c
               GROUP BY 1) points
 ORDER BY 1, 2, 4;
 

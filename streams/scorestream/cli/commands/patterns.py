@@ -3,7 +3,16 @@ from scorestream.cli.output import err, out, print_json, table
 from scorestream.cli.queries import Typed, with_query
 
 _SHOWN_STEPS = 12
-_COLUMNS = ("task_type", "pattern_id", "lower_bound", "composite", "success_rate", "success_traces", "traces")
+_COLUMNS = (
+    "task_type",
+    "pattern_id",
+    "lower_bound",
+    "composite",
+    "success_rate",
+    "successes",
+    "success_traces",
+    "traces",
+)
 
 
 @with_query("scorestream.reports.patterns:PatternQuery")

@@ -57,6 +57,7 @@ def why(connection: Connection, tenant_id: str, query: WhyQuery) -> WhyReply:
         to_blame = next((cause.slice for cause in causes if _holds_bad_traces(cause, every)), ALL)
         worst = summer.worst(to_blame, _WORST_TRACES) or summer.worst(ALL, _WORST_TRACES)
         expired = expired_notes(connection, tenant_id, bounds.before)
+    untold = [wording.TOO_LITTLE_KNOWN] if summer.knows_too_little else []
     found = {
         "tenant_id": tenant_id,
         "agent": query.agent,
@@ -73,7 +74,9 @@ def why(connection: Connection, tenant_id: str, query: WhyQuery) -> WhyReply:
         "metrics": metrics,
         "worst": [{"value": scale.value(row.pop("score")), **row} for row in worst],
     }
-    return cast(WhyReply, found | {"summary": wording.headline(found), "notes": wording.notes(found) + expired})
+    return cast(
+        WhyReply, found | {"summary": wording.headline(found), "notes": wording.notes(found) + untold + expired}
+    )
 
 
 def first_cause(
@@ -105,7 +108,7 @@ def _other_metrics(connection: Connection, tenant_id: str, figure: Figure) -> li
 
 
 def _side(sums: Sums, scale: MetricScale) -> Row:
-    return {"mean": None if sums.mean is None else scale.value(sums.mean), "traces": sums.n}
+    return {"mean": None if sums.mean is None else scale.value(sums.mean), "traces": sums.traces}
 
 
 def _cause(cause: Cause, every: Periods, scale: MetricScale, since: datetime | None) -> Row:

@@ -11,7 +11,9 @@ from scorestream.reports.matching import Matching, during
 from scorestream.reports.why.causes import LEAST_SHARE, LEAST_TRACES, Cause
 from scorestream.reports.why.figures import Figure
 from scorestream.reports.why.periods import Bounds
-from scorestream.reports.why.sums import ALL, Periods, Slice, Sums
+from scorestream.reports.why.sums import ALL, Periods, Slice, Sums, Tallied, grown_slices
+from scorestream.scores.stand_ins import ScoreSums
+from scorestream.scores.store.stand_ins import SCORE_SUMS, growths
 from scorestream_client.filters import FIELDS, TAG, TraceFilters
 
 _SQL = statements(__file__)
@@ -21,6 +23,7 @@ _SEARCHED = [name for name in FIELDS if name != "status"]
 _STEPS = 96
 _METRIC_TRACES = 10_000
 """Reading a metric is slow, so the metrics of large periods come from a sample of at least about this many of each."""
+_WEIGHTED = "round(sum({w}) FILTER (WHERE {x} IS NOT NULL))::bigint, sum({w} * {x}), sum({w} * {x} * {x})"
 
 
 class Step(NamedTuple):
@@ -31,6 +34,14 @@ class Step(NamedTuple):
 
 def _sums(row: Sequence[Any]) -> list[Sums]:
     return [Sums(*row[at : at + 3]) if row[at] else Sums() for at in range(0, len(row), 3)]
+
+
+def _added(condition: str) -> str:
+    """The SQL that adds up each field of ScoreSums, over the rows that meet the condition."""
+    return ", ".join(
+        f"coalesce(sum({name}) FILTER (WHERE {condition}), 0)::{'bigint' if kind is int else 'float8'}"
+        for name, kind in ScoreSums.__annotations__.items()
+    )
 
 
 def _inside(matching: Matching, within: Slice) -> str:
@@ -67,11 +78,19 @@ class Summer:
         ids = self._find_id_fields()
         self._id_tags = [field.removeprefix(TAG) for field in ids if field.startswith(TAG)]
         self._searched = [name for name in _SEARCHED if name not in ids] or _SEARCHED
-        self.large = self._split(ALL, None)
+        self._tallied = self._tally(ALL, None)
+        self.large = self._grown(self._tallied)
         """The sums of the slices that are large enough to be searched."""
 
     def split(self, within: Slice) -> dict[Slice, Periods]:
-        return self.large if within == ALL else self._split(within, list(self.large))
+        return self.large if within == ALL else self._grown(self._tally(within, list(self.large)))
+
+    @property
+    def knows_too_little(self) -> bool:
+        """Whether a period has scores and yet no mean, since they are little but its crashes."""
+        return any(
+            own.scored and side.mean is None for own, side in zip(self._tallied[ALL], self.large[ALL], strict=True)
+        )
 
     def series(self, causes: Sequence[Cause], metrics: Sequence[str]) -> list[Step]:
         """Sums through time, for each cause and then each metric. A shift in the mix is followed by its share."""
@@ -83,15 +102,16 @@ class Summer:
             else f"CASE WHEN {_inside(matching, cause.slice)} THEN 1::float8 ELSE 0 END"
             for cause in causes
         ]
-        fewer = min(side.n for side in self.large[ALL])
+        weights = [self._weight(matching, cause) for cause in causes] + ["1"] * len(metrics)
+        fewer = min(side.traces for side in self.large[ALL])
         sampled = f"hashtext(t.trace_urn) %% {max(1, fewer // _METRIC_TRACES)} = 0"
         numbers += [f"CASE WHEN {sampled} THEN {matching.metric(name)} END" for name in metrics]
         rows = matching.tuples(
             _SQL["series"],
             SINCE=matching.bind(self._bounds.since),
             SECONDS=matching.bind((self._bounds.until - self._bounds.since).total_seconds() / _STEPS),
-            NUMBERS=", ".join(f"{number} AS x{at}" for at, number in enumerate(numbers)),
-            SUMS=", ".join(f"count(x{at}), sum(x{at}), sum(x{at} * x{at})" for at in range(len(numbers))),
+            NUMBERS=", ".join(f"{number} AS x{at}, {weights[at]} AS w{at}" for at, number in enumerate(numbers)),
+            SUMS=", ".join(_WEIGHTED.format(x=f"x{at}", w=f"w{at}") for at in range(len(numbers))),
         )
         return [Step(row[0] >= 0, row[1], _sums(row[2:])) for row in sorted(rows)]
 
@@ -109,10 +129,31 @@ class Summer:
     def _find_id_fields(self) -> list[str]:
         matching = self._matching(ALL)
         since, score = matching.bind(self._bounds.since), self._figure.score(matching)
-        parts = {"SINCE": since, "SCORE": score, "RARE": str(LEAST_SHARE / 3), **_columns(matching, _SEARCHED)}
+        parts = {
+            "SINCE": since,
+            "SCORE": score,
+            "COUNTS": self._figure.counts,
+            "RARE": str(LEAST_SHARE / 3),
+            **_columns(matching, _SEARCHED),
+        }
         return [field for (field,) in matching.tuples(_SQL["id_fields"], **parts)]
 
-    def _split(self, within: Slice, known: list[Slice] | None) -> dict[Slice, Periods]:
+    def _weight(self, matching: Matching, cause: Cause) -> str:
+        """The SQL for a trace's weight in a cause's series. A stand-in grows as it does in its whole period."""
+        both = self._tallied[cause.slice]
+        if cause.kind == "mix" or not any(period.judged for period in both):
+            return "1"
+        grown = growths(self._connection, both)
+        before, after, since = map(matching.bind, (*(grown[period] or 1.0 for period in both), self._bounds.since))
+        return (
+            f'CASE WHEN t.composite_judged IS NULL THEN 1 WHEN t."timestamp" < {since} THEN {before} ELSE {after} END'
+        )
+
+    def _grown(self, slices: dict[Slice, Tallied]) -> dict[Slice, Periods]:
+        every = self._tallied[ALL]
+        return grown_slices(slices, every, growths(self._connection, chain(every, *slices.values())))
+
+    def _tally(self, within: Slice, known: list[Slice] | None) -> dict[Slice, Tallied]:
         matching = self._matching(within)
         if known is None:
             kept = _SQL["is_large"].decode().format(least=LEAST_TRACES, share=LEAST_SHARE)
@@ -123,13 +164,21 @@ class Summer:
             _SQL["split"],
             **_columns(matching, self._searched),
             SINCE=matching.bind(self._bounds.since),
-            SCORE=self._figure.score(matching),
+            SCORED=self._figure.columns(matching),
+            COUNTS=self._figure.counts,
+            SCORE_SUMS=SCORE_SUMS,
+            NAMES=", ".join(ScoreSums._fields),
+            ADDED=_added("true"),
+            ADDED_BEFORE=_added("NOT later"),
+            ADDED_AFTER=_added("later"),
             KEPT=kept,
             ID_TAGS=matching.bind(self._id_tags),
         )
-        found = {ALL: Periods()} | {Slice(*row[:2]): Periods(*_sums(row[2:])) for row in rows}
+        none, middle = (ScoreSums(), ScoreSums()), 2 + len(ScoreSums._fields)
+        found = {ALL: none} | {Slice(*row[:2]): (ScoreSums(*row[2:middle]), ScoreSums(*row[middle:])) for row in rows}
         for lacking in {
             each for each in chain(found, known or ()) if each.field.startswith(TAG) and each.value is None
         }:
-            found[lacking] = found[ALL].minus(found.get(lacking, Periods()))
+            before, after = map(ScoreSums.minus, found[ALL], found.get(lacking, none))
+            found[lacking] = before, after
         return found

@@ -8,7 +8,8 @@ SET LOCAL enable_sort = off
 -- An earlier period without any trace needs no sample.
 WITH sample AS MATERIALIZED (
     SELECT $COLUMNS, t.tags, t."timestamp" >= $SINCE AS later FROM scorestream.traces t
-    WHERE $WHERE AND t.status IS NOT NULL AND CASE WHEN hashtext(t.trace_urn) %% 16 = 0 THEN $SCORE IS NOT NULL END
+    WHERE $WHERE AND t.status IS NOT NULL
+      AND CASE WHEN hashtext(t.trace_urn) %% 16 = 0 THEN (SELECT $COUNTS FROM (SELECT $SCORE AS score) own) END
 ), sizes AS (
     SELECT later, count(*) AS size FROM sample GROUP BY later HAVING count(*) >= 2000
 ), counts AS (
@@ -26,38 +27,34 @@ HAVING count(*) = 2 OR NOT EXISTS (SELECT FROM scorestream.traces t WHERE $WHERE
 -- name: split
 -- The sums of each slice. A row with the field '' has all traces, and a tag's row without a value all that have the tag.
 -- Traces that agree in every column are summed first, and so are those with the same tags, since both are usually few.
-WITH scored AS MATERIALIZED (
+WITH counted AS MATERIALIZED (
     SELECT * FROM (
-        SELECT $COLUMNS, t.tags - $ID_TAGS::text[] AS tags, t."timestamp" >= $SINCE AS later, $SCORE AS score
+        SELECT $COLUMNS, t.tags - $ID_TAGS::text[] AS tags, t."timestamp" >= $SINCE AS later, $SCORED
         FROM scorestream.traces t WHERE $WHERE AND t.status IS NOT NULL OFFSET 0) t
-    WHERE score IS NOT NULL
+    WHERE $COUNTS
 ), parts AS (
-    SELECT field, value, later, n, total, squares
-    FROM (SELECT $COLUMNS, later, count(*)::int AS n, sum(score) AS total, sum(score * score) AS squares
-          FROM scored t GROUP BY $COLUMNS, later) t,
+    SELECT field, value, later, $NAMES
+    FROM (SELECT $COLUMNS, later, $SCORE_SUMS FROM counted t GROUP BY $COLUMNS, later) t,
          LATERAL (VALUES ('', NULL), $PAIRS) pairs(field, value)
     UNION ALL
-    SELECT 'tag:' || key, value COLLATE "C", later, sum(n)::int, sum(total), sum(squares)
-    FROM (SELECT tags, later, count(*)::int AS n, sum(score) AS total, sum(score * score) AS squares
-          FROM scored WHERE tags IS NOT NULL GROUP BY tags, later) t,
+    SELECT 'tag:' || key, value COLLATE "C", later, $ADDED
+    FROM (SELECT tags, later, $SCORE_SUMS FROM counted WHERE tags IS NOT NULL GROUP BY tags, later) t,
          jsonb_each_text(tags)
     GROUP BY key, later, ROLLUP (value)
 )
-SELECT field, value,
-       sum(n) FILTER (WHERE NOT later), sum(total) FILTER (WHERE NOT later), sum(squares) FILTER (WHERE NOT later),
-       sum(n) FILTER (WHERE later), sum(total) FILTER (WHERE later), sum(squares) FILTER (WHERE later)
+SELECT field, value, $ADDED_BEFORE, $ADDED_AFTER
 FROM parts GROUP BY field, value HAVING field = '' OR $KEPT
 
 -- name: is_large
-sum(n) >= {least} AND (
-    sum(n) FILTER (WHERE later) >= (SELECT {share} * count(*) FROM scored WHERE later)
-    OR sum(n) FILTER (WHERE NOT later) >= (SELECT {share} * count(*) FROM scored WHERE NOT later))
+sum(scored) >= {least} AND (
+    sum(scored) FILTER (WHERE later) >= (SELECT {share} * count(score) FROM counted WHERE later)
+    OR sum(scored) FILTER (WHERE NOT later) >= (SELECT {share} * count(score) FROM counted WHERE NOT later))
 
 -- name: is_known
 field = ANY({fields}::text[]) AND (value IS NULL OR value = ANY({values}::text[]))
 
 -- name: series
--- The sums of several numbers for each step of time. Step 0 is the first of the later period.
+-- The weighted sums of several numbers for each step of time. Step 0 is the first of the later period.
 SELECT step, min("timestamp"), $SUMS
 FROM (SELECT floor(date_part('epoch', t."timestamp" - $SINCE) / $SECONDS)::bigint AS step, t."timestamp", $NUMBERS
       FROM scorestream.traces t WHERE $WHERE AND t.status IS NOT NULL OFFSET 0) t

@@ -8,6 +8,11 @@ from scorestream.reports.why.causes import LEAST_TRACES
 
 Found = Mapping[str, Any]
 
+TOO_LITTLE_KNOWN = (
+    "Most runs of a period ended unknown and none succeeded, so the figure would show only the crashes. "
+    "Judge or rate some runs for a composite, or ask about error_rate."
+)
+
 
 def apart(*numbers: float) -> list[str]:
     """The numbers with two decimals, or with up to four if they would look alike."""

@@ -1,27 +1,25 @@
 """The SQL for plain means that have stand-ins. scores/stand_ins.py says what those are."""
 
 from collections.abc import Iterable
-from typing import Literal
 
 from scorestream.postgres.connection import Connection, columns
 from scorestream.postgres.statements import statements
 from scorestream.scores.stand_ins import ScoreSums
 
-SUCCEEDED = "('success', 'partial')"
-_SQL = statements(__file__, SUCCEEDED=SUCCEEDED)
+_SQL = statements(__file__, SUCCEEDED="('success', 'partial')")
 
+
+def _aggregates(suffix: str) -> dict[str, str]:
+    means = {name.upper(): _SQL["mean" + suffix].decode().format(figure=name) for name in ("composite", "correctness")}
+    return means | {"SUCCESS_RATE": _SQL["success_rate" + suffix].decode()}
+
+
+OF_TRACES = _aggregates("")
+"""The aggregates COMPOSITE, CORRECTNESS and SUCCESS_RATE, over the rows of `traces t`."""
+OF_HOURS = _aggregates("_of_hours")
+"""The same, over the rows of `trend_cells c`."""
 SCORE_SUMS = _SQL["sums"].decode()
 """The aggregates for the fields of ScoreSums, over rows that have `score`, `is_judged` and `status`."""
-
-
-def mean_sql(figure: Literal["composite", "correctness"]) -> str:
-    """An aggregate over the rows of `traces t`."""
-    return _SQL["mean"].decode().format(figure=f"t.{figure}", status="t.status")
-
-
-def mean_of_hours_sql(figure: Literal["composite", "correctness"]) -> str:
-    """An aggregate over the rows of `trend_cells`."""
-    return _SQL["mean_of_hours"].decode().format(figure=figure)
 
 
 def growths(connection: Connection, sums: Iterable[ScoreSums]) -> dict[ScoreSums, float | None]:
