@@ -12,6 +12,7 @@ from scorestream.alerts.checking import Checker
 from scorestream.alerts.sending import Sender
 from scorestream.evaluations.running.evaluator import evaluation_loops
 from scorestream.evaluations.running.judges import Judges
+from scorestream.evaluations.store.absent_judges import AbsentJudges
 from scorestream.postgres.connection import Connection
 from scorestream.rewards.closer import RewardCloser
 from scorestream.runtime.batches import Effects, Incoming
@@ -74,7 +75,7 @@ def worker_loops(settings: Settings, health: Health, judges: Judges | None = Non
         "outbox": Courier(settings, health, wakeups).run,
         "deferred": DeferredWork(cluster, health, deferred, wakeups).run,
         "joiner": Joiner(settings, health, wakeups.outbox.set).run,
-        "rewards": RewardCloser(settings, health, wakeups, brought_up_to_date).run,
+        "rewards": RewardCloser(settings, health, wakeups, brought_up_to_date, AbsentJudges().look).run,
         "pruning": Pruner(settings, health).run,
         **evaluating,
         **alerting,
