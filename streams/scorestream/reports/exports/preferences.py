@@ -23,6 +23,7 @@ REASONS = {
     "repeat": "traces that repeat an earlier row",
     "replaced": "traces whose status, input or output changed after their reward",
     "expired": "traces whose text has expired under [retention]",
+    "incomplete": "traces whose text was cut short, or has a stand-in such as [image]",
     "no_payload": "traces without an input or an output",
     "no_form": "traces whose input and output are neither strings nor messages of text and tool calls",
     "other_form": "traces in the other form (see --form)",
@@ -54,7 +55,7 @@ class Chooser:
         forms: Counter[Form | None] = Counter()
         calls = tools = False
         for trace in traces:
-            if self._why_unscored(trace) is None:
+            if self._why_unfit(trace) is None:
                 forms[form_of(trace)] += 1
                 if chat := example_of(trace, Form.CHAT):
                     calls, tools = calls or chat.uses_tools, tools or bool(_tools(trace))
@@ -76,6 +77,9 @@ class Chooser:
                 self.left_out["expired_group"] += 1
             else:
                 yield chain([first], members)  # noqa: B031
+
+    def _why_unfit(self, trace: Row) -> str | None:
+        return self._why_unscored(trace) or ("incomplete" if trace.get("incomplete") else None)
 
     def _why_unscored(self, trace: Row) -> str | None:
         if trace.get("unfinished"):  # It may yet be vetoed.
@@ -110,7 +114,7 @@ class Chooser:
 
     def _example(self, trace: Row, form: Form) -> Example | None:
         """None means that the trace is left out, and counted."""
-        reason = self._why_unscored(trace)
+        reason = self._why_unfit(trace)
         if reason is None and (example := example_of(trace, form)):
             return example
         if reason is None and trace.get("text_expired"):

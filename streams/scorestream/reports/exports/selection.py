@@ -23,7 +23,8 @@ _SQL = statements(
     BEGAN_IN_PERIOD="(%(since)s::timestamptz IS NULL OR began_at >= %(since)s) "
     "AND (%(until)s::timestamptz IS NULL OR began_at < %(until)s)",
     PAYLOADS="o.body -> 'input' AS input, o.body -> 'output' AS output, o.body -> 'tools' AS tools, "
-    "o.body -> 'data' -> 'messages' AS messages, o.text_expired",
+    "o.body -> 'data' -> 'messages' AS messages, o.text_expired, "
+    "o.body ->> 'incomplete_text' <> '{}' AND o.text_expired IS NOT true AS incomplete",
     REPLACED='o.status IS DISTINCT FROM r.status OR o.rewritten_at > r."timestamp"',
     UNFINISHED="EXISTS (SELECT FROM scorestream.results e "
     "WHERE e.trace_urn = t.trace_urn AND e.tenant_id = t.tenant_id AND e.due_at IS NOT NULL)",

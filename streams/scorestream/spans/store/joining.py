@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from scorestream.outcomes.arrival import PERSONAL
 from scorestream.outcomes.overlay import assembled_message
@@ -19,9 +19,11 @@ from scorestream.spans.assembly import assemble
 from scorestream.spans.completeness import awaited_span
 from scorestream.spans.fitting import fit
 from scorestream.spans.store.loading import Waiting, load
+from scorestream.spans.values import as_dict, as_list
 from scorestream_client.json_bytes import digest
 from scorestream_client.kafka.topics import Outgoing
 from scorestream_client.settings import Spans
+from scorestream_schemas.events import read_crash
 
 _SQL = statements(__file__)
 _OPEN, _JOINED = Sweeps(_SQL["poll_open"]), Sweeps(_SQL["poll_joined"])
@@ -124,7 +126,7 @@ def join(
                 continue
             verdict = found.get(one.trace, PASSES)
             if verdict.text_erased:
-                fields = {name: value for name, value in fields.items() if name not in PERSONAL}
+                fields = _without_personal(fields)
             body, misfits = fit(fields | {"tenant_id": one.tenant_id})
             digests[one.trace] = digest(body)
             if digests[one.trace] != one.outcome_digest or one.trace in provisional:
@@ -146,6 +148,16 @@ def join(
         # A reward is held while a trace with a provisional outcome is open.
         wake_rewards(connection, [(tenant_id, urn) for tenant_id, urn, was_provisional in noted if was_provisional])
     return left_out, running
+
+
+def _without_personal(fields: dict[str, Any]) -> dict[str, Any]:
+    """The model calls stay, without their errors' messages, since the outcome's cost is yet to be worked out."""
+    kept = {name: value for name, value in fields.items() if name not in PERSONAL}
+    if crash := read_crash(fields.get("error")):
+        kept.setdefault("error_type", crash.get("type", "unknown"))
+    if calls := as_list(fields.get("model_calls")):
+        kept["model_calls"] = [call | {"error": bool(call.get("error"))} for call in map(as_dict, calls)]
+    return kept
 
 
 def seal_expired(connection: Connection, stored_through: datetime) -> int:
