@@ -3,12 +3,14 @@
 import json
 import subprocess
 import uuid
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 
 from scorestream.postgres.database import database
+from scorestream.signals.foreign import foreign_message
 from scorestream.spans.otlp.encoding import pairs_of
 from scorestream.spans.span import Event
 from scorestream.upkeep.erase import erase_trace
@@ -198,3 +200,43 @@ def test_an_undeclared_metric_moves_no_score_until_it_is_declared_and_rescored(s
     site.config.write_text(CONFIG)
     site.run("rescore", "--yes")
     assert (composite(), rows(site, "raw", "score", "feedback_records")) == (1, [])
+
+
+@pytest.mark.parametrize("score_first", [True, False])
+def test_a_score_finds_its_trace_by_a_dashed_id_or_a_runs_id_in_either_order(site, score_first):
+    tenant, traced, published, child = f"ids{score_first}", spans.new_trace(), str(uuid.uuid4()), str(uuid.uuid4())
+    root = spans.span(2**60, None, 1, 9, {"langsmith.span.kind": "chain", "langsmith.is_root": True}, trace=traced)
+    ran = {"langsmith.span.kind": "tool", "langsmith.metadata.ls_run_id": child}
+    step = spans.span(7, 2**60, 2, 3, ran, trace=traced)
+
+    def scores():
+        with writer(site, tenant) as client:
+            for value, named in enumerate((str(uuid.UUID(traced)).upper(), published), 1):
+                client.post("/api/public/scores", json={"traceId": named, "name": "stars", "value": value})
+            for value, run_id in enumerate((str(uuid.UUID(int=2**60)), child), 3):
+                client.post("/langsmith/feedback", json={"run_id": run_id, "key": "stars", "score": value})
+
+    def runs():
+        site.send("spans", spans.protobuf(spans.of_tenant(tenant, [root, step])))
+        site.send("outcomes", {"tenant_id": tenant, "trace_urn": published, "status": "success"})
+
+    for send in (scores, runs) if score_first else (runs, scores):
+        send()
+        site.wait()
+    assert rows(site, tenant, "value, trace_urn, step_id", "feedback_records") == [
+        (1, traced, None),
+        (2, published, None),
+        (3, traced, None),
+        (4, traced, step.span_id),
+    ]
+    scored = site.sql("SELECT trace_urn FROM traces WHERE tenant_id = %s AND composite IS NOT NULL", tenant)
+    assert {row["trace_urn"] for row in scored} == {traced, published}
+
+    before = {"tenant_id": tenant, "metric": "stars", "value": 1, "comment": "private", "sent_at": datetime.now(UTC)}
+    with database(site.settings) as connection:
+        for urn in (traced, published):
+            erase_trace(connection, urn, tenant)
+    for alias in (published, uuid.UUID(child).hex):
+        delayed = before | {"id": alias, "alias": alias, "trace_urn": uuid.UUID(alias).hex}
+        site.send("signals", foreign_message("set", delayed).value)
+    assert rows(site, tenant, "comment", "feedback_records") == []

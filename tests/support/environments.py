@@ -51,6 +51,13 @@ _FOR_THE_AI_SDK = [
     "zod@4",
 ]
 NPM_PACKAGES = {
+    "langsmith_js": [
+        "langsmith@0.14",
+        "@opentelemetry/api@1",
+        "@opentelemetry/context-async-hooks@2",
+        "@opentelemetry/exporter-trace-otlp-proto@0.223",
+        "@opentelemetry/sdk-trace-base@2",
+    ],
     "vercel_ai": ["ai@7.1", "@ai-sdk/openai@4", "@ai-sdk/otel@1", *_FOR_THE_AI_SDK],
     "vercel_ai_6": ["ai@6.0", "@ai-sdk/openai@3", *_FOR_THE_AI_SDK],
 }

@@ -120,6 +120,12 @@ def test_an_sdks_own_score_counts_on_the_trace_of_its_run(traced, sdk):
     assert found == [{"value": 0.75, "feedback_source": "EVALUATOR", "score": 0.5}]
 
 
+def test_langsmiths_feedback_on_a_child_run_finds_its_trace_and_its_step(traced):
+    outcome = traced.outcome("langsmith", "good")
+    found = traced.site.sql("SELECT step_id FROM raw_feedback WHERE trace_urn = %s", outcome["trace_urn"])
+    assert found == [{"step_id": outcome["step_details"][0]["id"]}] * 2
+
+
 def test_nothing_but_the_runs_is_a_trace_and_nothing_is_refused(traced):
     assert traced.site.sql("SELECT count(*) FROM traces WHERE tenant_id = 'acme'") == [{"count": 3 * len(OWN_FIELDS)}]
     assert traced.site.read("dead-letters") == []
@@ -127,7 +133,7 @@ def test_nothing_but_the_runs_is_a_trace_and_nothing_is_refused(traced):
 
 def test_the_docs_have_the_lines_that_these_tests_run():
     lines = {sdk: setup["lines"] for sdk, setup in setups("http://127.0.0.1:8000").items()}
-    assert lines.keys() == {*OWN_FIELDS, "vercel_ai", "vercel_ai_6"}  # tests/integrations runs those two.
+    assert lines.keys() == {*OWN_FIELDS, "langsmith_js", "vercel_ai", "vercel_ai_6"}  # tests/integrations runs those.
     docs = (ROOT / "docs" / "tracers.md").read_text()
     assert [sdk for sdk in lines if f"\n{lines[sdk]}\n```" not in docs] == []
     assert (ROOT / "README.md").read_text().partition("```python\n")[2].startswith(lines["pydantic_ai"] + "\n```")

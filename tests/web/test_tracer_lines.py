@@ -11,6 +11,6 @@ def test_an_empty_dashboard_shows_each_tracers_lines_with_its_own_address(make_s
         for name, setup in setups(url).items():
             page.get_by_text(setup["title"], exact=True).click()
             shown = page.locator(f"#tracers [data-key={name}] pre").inner_text()
-            assert shown == f"{'//' if 'vercel' in name else '#'} {setup['install']}\n{setup['lines']}"
+            assert shown == f"{'//' if 'npm' in setup['install'] else '#'} {setup['install']}\n{setup['lines']}"
             assert f'"{url}' in shown
         assert page.evaluate("document.documentElement.scrollWidth") == 375

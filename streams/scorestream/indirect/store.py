@@ -5,7 +5,7 @@ Records go through the outbox, since a replay changes no row and so would not wr
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from scorestream.evaluations.outside import Directions, in_judges_direction
 from scorestream.evaluations.store.outside import judges_directions, read_outside, store_outside
@@ -14,10 +14,12 @@ from scorestream.postgres.connection import Connection, columns
 from scorestream.postgres.statements import statements
 from scorestream.runtime import outbox
 from scorestream.scores.messages import record_message
-from scorestream.scores.records import Record, time_of, version_at
+from scorestream.scores.records import Record, Trace, time_of, version_at
 from scorestream.scores.store.gate import Facts, verdicts
 from scorestream.scores.store.transactions import Transaction
 from scorestream.signals.changes import Change
+from scorestream.spans.conventions.langsmith import names_a_span
+from scorestream.spans.store.aliases import Alias, as_trace
 from scorestream_client.json_bytes import encode
 from scorestream_client.rules import Rules
 from scorestream_schemas import FeedbackSignal, FeedbackSource
@@ -31,6 +33,11 @@ Key = tuple[str, str]
 """(tenant_id, id)"""
 Session = tuple[str, str]
 """(tenant_id, session_id)"""
+
+
+class _Place(NamedTuple):
+    trace_urn: str | None
+    step_id: str | None
 
 
 def lock_signals(connection: Connection) -> None:
@@ -66,6 +73,25 @@ def follow_sessions(transaction: Transaction, sessions: Collection[Session]) -> 
             place(transaction, page)
 
 
+def follow_aliases(transaction: Transaction, names: Collection[Alias]) -> None:
+    """Move the scores that have these names for their traces. Call it once what the names stand for is stored."""
+    if not names:
+        return
+    connection = transaction.connection
+    connection.execute(_SQL["share_signals"])
+    if connection.value(_SQL["any_aliased"]) and (keys := connection.tuples(_SQL["named"], columns(names, 2))):
+        connection.execute(_SQL["lock_moves"])
+        for page in loaded(connection, keys):
+            found = _aliased_places(connection, page)
+            if moved := [one for one in page if found.get((one.tenant_id, one.id)) not in (None, _place_of(one))]:
+                place(transaction, moved)
+
+
+def follow_dashed_urns(transaction: Transaction, traces: Iterable[Trace]) -> None:
+    """A score that named a UUID with dashes counts on the trace without them, until an outcome has that very URN."""
+    follow_aliases(transaction, [trace for trace in traces if len(trace[1]) == 36 and trace[1][8] == "-"])
+
+
 def loaded(connection: Connection, keys: Sequence[Any]) -> Iterator[list[IndirectSignal]]:
     """The signals with these keys, a page at a time."""
     return (_load(connection, page) for page in _pages(keys))
@@ -75,6 +101,10 @@ def place(transaction: Transaction, signals: list[IndirectSignal]) -> list[Recor
     """Store the signals where they now belong. Posts and returns their records, and retractions where they were."""
     connection, rules = transaction.connection, transaction.rules
     judged, traces = judges_directions(connection), _session_traces(connection, signals)
+    aliased = _aliased_places(connection, signals)
+    for one in signals:
+        if found := aliased.get(key := (one.tenant_id, one.id)):
+            traces[key], one.fields = found.trace_urn, one.fields | {"step_id": found.step_id}
     rows, written = [], list[tuple[FeedbackSignal, Record]]()
     if transaction.is_gated:
         _hold_to_gate(transaction, [one for one in signals if one.stands], traces)
@@ -138,14 +168,24 @@ def _hold_to_gate(transaction: Transaction, signals: list[IndirectSignal], trace
 
 def _with_erasures(transaction: Transaction, changes: Sequence[Change]) -> Iterator[Change]:
     """A change from before the erasure of its trace or actor erases its signal. An erased tenant's is dropped."""
+    aliased = [change for change in changes if "alias" in change.fields]
+    by_alias = zip(aliased, verdicts(transaction, list(map(_facts_by_alias, aliased))), strict=True)
+    erased_by_alias = {id(change) for change, verdict in by_alias if verdict.trace_erased}
     for change, verdict in zip(changes, verdicts(transaction, list(map(_facts_of, changes))), strict=True):
         if not verdict.tenant_erased:
-            yield change._replace(fields=ERASED) if verdict.trace_erased or verdict.actor_erased else change
+            is_erased = verdict.trace_erased or verdict.actor_erased or id(change) in erased_by_alias
+            yield change._replace(fields=ERASED) if is_erased else change
 
 
 def _facts_of(change: Change) -> Facts:
     sent_at, fields = _sent_at(change), change.fields
     return Facts(change.tenant_id, sent_at, sent_at, None, fields.get("trace_urn"), fields.get("actor_urn"))
+
+
+def _facts_by_alias(change: Change) -> Facts:
+    """An id with dashes is its trace's own URN. A run's id has a tombstone once its trace is erased."""
+    alias = change.fields["alias"]
+    return _facts_of(change)._replace(trace_urn=alias if "-" in alias else as_trace((change.tenant_id, alias))[1])
 
 
 def _sent_at(change: Change) -> datetime:
@@ -162,6 +202,25 @@ def _session_traces(connection: Connection, signals: list[IndirectSignal]) -> di
     ]
     found = connection.tuples(_SQL["session_traces"], columns(asked, 4)) if asked else []
     return {(tenant, indirect_id): urn for tenant, indirect_id, urn in found}
+
+
+def _place_of(indirect: IndirectSignal) -> _Place:
+    return _Place(indirect.trace_urn, indirect.fields.get("step_id"))
+
+
+def _aliased_places(connection: Connection, signals: list[IndirectSignal]) -> dict[Key, _Place]:
+    """Until a span or an outcome says more, a score counts where it said, if that can be a trace at all."""
+    asked = {(one.tenant_id, one.id): one.fields for one in signals if one.fields.keys() >= {"alias", "trace_urn"}}
+    rows = [(*key, fields["alias"], fields["trace_urn"]) for key, fields in asked.items()]
+    places = {}
+    for tenant, indirect_id, urn, knows_step, step_id in (
+        connection.tuples(_SQL["aliased_traces"], columns(rows, 4)) if rows else ()
+    ):
+        fields = asked[tenant, indirect_id]
+        if urn is None and not names_a_span(fields["trace_urn"]):
+            urn = fields["trace_urn"]
+        places[tenant, indirect_id] = _Place(urn, step_id if knows_step else fields.get("step_id"))
+    return places
 
 
 def _row(indirect: IndirectSignal, reading: Reading | None) -> dict[str, Any]:

@@ -27,6 +27,30 @@ WHERE p.trace_urn IS DISTINCT FROM scorestream.session_trace(w.tenant_id, w.sess
 SELECT tenant_id, id, scorestream.session_trace(tenant_id, session_id, at)
 FROM unnest(%s::text[], %s::text[], %s::text[], %s::timestamptz[]) AS w(tenant_id, id, session_id, at)
 
+-- name: any_aliased
+SELECT min(fields ->> 'alias') IS NOT NULL FROM scorestream.placed_signals WHERE fields ->> 'alias' IS NOT NULL
+
+-- name: named
+SELECT DISTINCT w.tenant_id, p.id
+FROM unnest(%b::text[], %b::text[]) AS w(tenant_id, name), LATERAL (
+    (SELECT id FROM scorestream.placed_signals WHERE fields ->> 'alias' = w.name AND tenant_id = w.tenant_id OFFSET 0)
+    UNION ALL
+    (SELECT id FROM scorestream.placed_signals
+     WHERE fields ->> 'trace_urn' = w.name AND tenant_id = w.tenant_id AND fields ->> 'alias' IS NOT NULL OFFSET 0)) p
+
+-- name: aliased_traces
+-- The trace of each score's alias, or else of the run that it gave as its trace; and the step of a known alias.
+-- An id with dashes is an alias only of the outcome that has it as its URN.
+SELECT w.tenant_id, w.id, coalesce(
+           a.trace_urn,
+           (SELECT trace_urn FROM scorestream.standing_outcomes
+            WHERE trace_urn = w.alias AND tenant_id = w.tenant_id AND strpos(w.alias, '-') > 0),
+           (SELECT trace_urn FROM scorestream.span_aliases WHERE alias = w.trace_urn AND tenant_id = w.tenant_id)),
+       a.trace_urn IS NOT NULL, a.step_id
+FROM unnest(%b::text[], %b::text[], %b::text[], %b::text[]) AS w(tenant_id, id, alias, trace_urn)
+LEFT JOIN LATERAL (SELECT trace_urn, step_id FROM scorestream.span_aliases
+                   WHERE alias = w.alias AND tenant_id = w.tenant_id OFFSET 0) a ON true
+
 -- name: load
 SELECT p.*
 FROM unnest(%b::text[], %b::text[]) AS w(tenant_id, id),

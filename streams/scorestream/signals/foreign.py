@@ -32,6 +32,8 @@ class ForeignScore(Message):
     amended: tuple[Literal["value", "label", "comment", "correction"], ...] = ()
     """The fields that an amendment sets. One of them that is absent is cleared."""
     trace_urn: Id | None = None
+    alias: Id | None = None
+    """Another name for the trace, which wins over `trace_urn` once it is known: a run's id, or a dashed id."""
     session_id: Id | None = None
     step_id: Id | None = None
     metric: Id | None = None

@@ -14,7 +14,7 @@ from scorestream.spans.otlp.decoding import Rejected, read_message
 from scorestream.spans.reading import ALIAS_CHARACTERS, is_alias, signals_of
 from scorestream.spans.span import TRACE_SPANS, Span
 from scorestream.spans.store import forgetting, joining
-from scorestream.spans.store.aliases import Aliases
+from scorestream.spans.store.aliases import Alias, Aliases
 from scorestream.spans.store.keeping import ArrivedSpan, Keeper, report_late
 from scorestream_client.errors import InvalidEvent
 from scorestream_client.kafka.topics import Outgoing
@@ -24,8 +24,11 @@ TOO_MANY = f"message: a trace has over {TRACE_SPANS:,} spans, and only those tha
 _PAGE_SPANS = 1_000
 
 
-def store_spans(transaction: Transaction, messages: list[Incoming], *, settings: Spans) -> Effects:
-    """A message with a fault becomes a dead letter, and its valid spans count all the same."""
+def store_spans(transaction: Transaction, messages: list[Incoming], *, settings: Spans) -> tuple[Effects, set[Alias]]:
+    """Also returns the aliases that the spans gave.
+
+    A message with a fault becomes a dead letter, and its valid spans count all the same.
+    """
     effects, keeper, aliases = Effects(), Keeper(transaction, settings), Aliases()
     last_message: dict[Trace, Incoming] = {}
     for page in _pages(messages, effects):
@@ -66,7 +69,7 @@ def store_spans(transaction: Transaction, messages: list[Incoming], *, settings:
         effects.refuse(last_message[trace], InvalidEvent(TOO_MANY))
     if kept_traces.late:
         effects.after_delivery.append(partial(report_late, kept_traces.late))
-    return effects
+    return effects, aliases.learned
 
 
 def tenant_named(payload: bytes) -> str | None:

@@ -17,7 +17,7 @@ from scorestream.evaluations.store.outside import (
     without_calls,
 )
 from scorestream.evaluations.store.results import owe_outcomes
-from scorestream.indirect.store import follow_sessions, store_changes
+from scorestream.indirect.store import follow_aliases, follow_dashed_urns, follow_sessions, store_changes
 from scorestream.outcomes.intake import read_outcomes
 from scorestream.outcomes.store.deferring import compare_ahead, unpacked
 from scorestream.outcomes.store.standing import StoredOutcomes, store_outcomes
@@ -74,6 +74,7 @@ def _stored(transaction: Transaction, stored: StoredOutcomes, effects: Effects) 
         replaced = stored.replaced and stored.replaced - {one.trace for one in stored.new if one.keeps_results}
         owe_outcomes(transaction, definitions, stored.new, replaced)
     follow_sessions(transaction, stored.sessions)
+    follow_dashed_urns(transaction, (outcome.trace for outcome in stored.new))
     forget_text(transaction, [outcome.trace for outcome in stored.new if outcome.anonymous])
     effects.messages += map(record_message, stored.records)
     return effects
@@ -139,7 +140,9 @@ def deferred_results(connection: Connection, waiting: list[bytes]) -> StoreDefer
 
 def spans(transaction: Transaction, messages: list[Incoming], *, settings: Spans) -> Effects:
     """Store each span once, publish the feedback in it, and note when its trace will have been quiet."""
-    return store_spans(transaction, messages, settings=settings)
+    effects, aliases = store_spans(transaction, messages, settings=settings)
+    follow_aliases(transaction, aliases)
+    return effects
 
 
 def records(transaction: Transaction, messages: list[Incoming]) -> Effects:

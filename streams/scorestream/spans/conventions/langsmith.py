@@ -12,6 +12,14 @@ from scorestream.spans.values import as_dict, as_text, parsed, under
 _KINDS = {"chain": Kind.AGENT, "llm": Kind.MODEL, "tool": Kind.TOOL, "retriever": Kind.RETRIEVAL}
 """LangSmith has no kind for an agent. Its outermost chain is the run, and names the trace."""
 _METADATA = "langsmith.metadata."
+_BEFORE_SPAN_ID = "0" * 16
+"""The JavaScript SDK makes a root run's id of these digits and its span's id."""
+
+
+def names_a_span(run_id: str) -> bool:
+    """Whether a run's id, in hex, was made of a span's id. Only that span can say which trace it names."""
+    # A span's id is random, so more zeros than these are those of an id that somebody counted up by hand.
+    return run_id.startswith(_BEFORE_SPAN_ID) and not run_id.startswith(_BEFORE_SPAN_ID + "0" * 8)
 
 
 def _kind(span: Span) -> Kind | None:
@@ -52,6 +60,19 @@ def _tags(span: Span) -> dict[str, Any]:
     return tags(under(span.attributes, _METADATA), as_text(span.first("langsmith.span.tags") or "").split(", "))
 
 
+def _is_root(span: Span) -> bool:
+    """Python's SDK may give a root run a parent that it never sends, whose id is the first half of the trace's."""
+    has_made_up_parent = span.parent_id == span.trace_id[:16] and _kind(span) is not None
+    return has_made_up_parent or span.attributes.get("langsmith.is_root") is True
+
+
+def _run_id(span: Span) -> str | None:
+    """Neither SDK sends a run's id. The lines in docs/tracers.md put it in the metadata."""
+    if isinstance(run_id := span.attributes.get(_METADATA + "ls_run_id"), str):
+        return run_id.replace("-", "").lower()
+    return _BEFORE_SPAN_ID + span.span_id if span.attributes.get("langsmith.is_root") is True else None
+
+
 CONVENTION = Convention(
     kind=_kind,
     read=_read,
@@ -67,6 +88,6 @@ CONVENTION = Convention(
         "environment": (_METADATA + "environment",),
     },
     tags=_tags,
-    # The SDK may give a root run a parent that it never sends, whose id is the first half of the trace's.
-    is_root=lambda span: span.parent_id == span.trace_id[:16] and _kind(span) is not None,
+    is_root=_is_root,
+    alias=_run_id,
 )

@@ -15,7 +15,7 @@ from scorestream.scores.store.gate import Facts, Verdict, verdicts
 from scorestream.scores.store.tombstones import urn_hash
 from scorestream.scores.store.transactions import Transaction
 from scorestream.signals.foreign import foreign_message
-from scorestream.spans.reading import alias_of
+from scorestream.spans.reading import alias_of, is_root
 from scorestream.spans.span import Span
 from scorestream_client.json_bytes import encode
 from scorestream_client.kafka.topics import Outgoing
@@ -44,6 +44,7 @@ class Aliases:
 
     def __init__(self) -> None:
         self._traces: dict[Alias, str] = {}
+        self._steps: dict[Alias, str] = {}
         self._scores: dict[Alias, list[str]] = {}
         self._times: dict[Alias, datetime] = {}
         self._expired: set[Alias] = set()
@@ -55,8 +56,15 @@ class Aliases:
     def learn(self, tenant_id: str, span: Span, verdict: Verdict) -> None:
         if alias := alias_of(span):
             self._traces.setdefault((tenant_id, alias), span.trace_id)
+            if not is_root(span):
+                self._steps[tenant_id, alias] = min(span.span_id, self._steps.get((tenant_id, alias), span.span_id))
             if verdict.trace_erased:
                 self.erased.add((tenant_id, alias))
+
+    @property
+    def learned(self) -> set[Alias]:
+        """The aliases whose traces this batch gave."""
+        return self._traces.keys() - self.erased
 
     def hold(self, name: Alias, score: Outgoing, time: datetime, verdict: Verdict) -> None:
         self._scores.setdefault(name, []).append(score.value.decode())
@@ -74,6 +82,7 @@ class Aliases:
                 "tenant_id": name[0],
                 "alias": name[1],
                 "trace_urn": self._traces.get(name),
+                "step_id": self._steps.get(name),
                 "waiting": self._scores.get(name, []),
                 "scored_at": self._times.get(name),
             }

@@ -1,11 +1,13 @@
 -- name: note
 -- Both halves write the same row, so of two transactions that hold one each, the later one sees the other's.
-INSERT INTO scorestream.span_aliases AS a (tenant_id, alias, trace_urn, waiting, scored_at, has_text, due_at)
-SELECT tenant_id, alias, trace_urn, waiting, scored_at, waiting <> '{}', CASE WHEN waiting <> '{}' THEN now() + %(keep)s END
-FROM json_to_recordset(%(rows)s::json) AS n(tenant_id text, alias text, trace_urn text, waiting text[], scored_at timestamptz)
+INSERT INTO scorestream.span_aliases AS a (tenant_id, alias, trace_urn, step_id, waiting, scored_at, has_text, due_at)
+SELECT tenant_id, alias, trace_urn, step_id, waiting, scored_at, waiting <> '{}',
+       CASE WHEN waiting <> '{}' THEN now() + %(keep)s END
+FROM json_to_recordset(%(rows)s::json)
+    AS n(tenant_id text, alias text, trace_urn text, step_id text, waiting text[], scored_at timestamptz)
 ORDER BY alias, tenant_id
 ON CONFLICT (alias, tenant_id) DO UPDATE SET
-    trace_urn = coalesce(a.trace_urn, excluded.trace_urn),
+    trace_urn = coalesce(a.trace_urn, excluded.trace_urn), step_id = least(a.step_id, excluded.step_id),
     waiting = ARRAY(SELECT DISTINCT unnest(a.waiting || excluded.waiting)),
     scored_at = greatest(a.scored_at, excluded.scored_at), has_text = a.has_text OR excluded.has_text,
     due_at = coalesce(excluded.due_at, a.due_at)

@@ -1,5 +1,6 @@
 """The routes through which Langfuse's SDKs send scores. Langfuse specifies them, so /openapi.json does not."""
 
+import re
 from functools import partial
 from typing import Any, NamedTuple
 from uuid import uuid4
@@ -29,6 +30,7 @@ _FIELDS = {
 }
 _ONLY_SCORES = "type: only scores are taken here, so send traces with an SDK that uses OpenTelemetry"
 _MOST_SCORES = 10_000
+_DASHED = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
 class _Checked(NamedTuple):
@@ -45,6 +47,9 @@ def _score_id(score: dict[str, Any]) -> Any:
 
 def _message(score: dict[str, Any], score_id: Any, key_tenant: str | None, horizons: Horizons | None) -> Outgoing:
     fields = {ours: score.get(theirs) for ours, theirs in _FIELDS.items()} | {"id": score_id}
+    if isinstance(sent := fields["trace_urn"], str) and _DASHED.fullmatch(sent):
+        # OpenTelemetry's trace ids have no dashes, but a published outcome's URN may have them.
+        fields |= {"trace_urn": sent.replace("-", "").lower(), "alias": sent}
     match score.get("dataType"):
         case "BOOLEAN" if fields["value"] in (0, 1):
             fields["value"] = bool(fields["value"])

@@ -38,12 +38,13 @@ def _changeable(sent: dict[str, Any]) -> dict[str, Any]:
 
 
 def _created(sent: dict[str, Any], feedback_id: UUID, key_tenant: str | None, horizons: Horizons | None) -> Outgoing:
-    """In OpenTelemetry mode, a trace's id is that of its first run, and a span's is the first half of its run's."""
+    """The run's span gives the trace and the step, if it has the run's id. Otherwise they are taken from the ids."""
     run, source = _uuid(sent, "run_id"), sent.get("feedback_source")
     trace = _uuid(sent, "trace_id") or run
     fields = {
         "id": str(feedback_id),
         "trace_urn": trace and trace.hex,
+        "alias": run and run.hex,
         "session_id": sent.get("feedback_thread_id"),  # LangSmith's own `session_id` names a project.
         "step_id": run.hex[:_SPAN_ID_DIGITS] if run and run != trace else None,
         "metric": sent.get("key"),
@@ -92,8 +93,8 @@ async def delete_feedback(service: Shared, key_tenant: KeyTenant, feedback_id: U
 
 @router.get("/info")
 async def info() -> Response:
-    """The SDK sends feedback in batches with runs only to a server that gives a version, so we give none."""
-    return Json({})
+    """The SDKs would otherwise send feedback in one multipart request with runs, which we refuse."""
+    return Json({"batch_ingest_config": {"use_multipart_endpoint": False}})
 
 
 @router.post("/runs")

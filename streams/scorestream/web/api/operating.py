@@ -19,7 +19,7 @@ from scorestream_client.kafka.topics import INPUTS
 
 router = APIRouter(tags=["Operate"])
 
-_REFUSALS = {status: refusal for status, refusal in REFUSALS.items() if status != 422}
+_REFUSALS = {status: refusal for status, refusal in REFUSALS.items() if status not in (422, 429)}
 
 
 @router.get("/v1/lag", response_model=Lag, dependencies=[Depends(admin)], responses=_REFUSALS)
@@ -47,7 +47,7 @@ async def get_health() -> str:
 
 @router.api_route("/readyz", methods=["GET", "HEAD"], response_class=PlainTextResponse, include_in_schema=False)
 def get_readiness(service: Shared) -> str:
-    with service.pool.use():
+    with service.quick_pool.use():
         pass
     service.cluster.partitions(INPUTS)
     return "ok\n"
