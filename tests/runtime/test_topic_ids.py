@@ -15,7 +15,7 @@ def test_topics_that_were_created_again_are_read_from_their_start_also_after_a_r
         topics_recreated(lab)
 
 
-def test_offsets_without_an_id_stand_only_where_they_are_kafkas(make_site):
+def test_offsets_without_an_id_stand_only_where_they_are_kafkas(make_site, caplog):
     site = make_site(partitions=1)
 
     def work():
@@ -23,22 +23,26 @@ def test_offsets_without_an_id_stand_only_where_they_are_kafkas(make_site):
         site.wait()
         read = metric(worker, "messages_total", topic="outcomes")
         assert worker.stop() == 0
-        return read, "release 0.1" in worker.log
+        return read
 
     send_outcomes(site, "old", 10)
     work()
     site.sql("UPDATE offsets SET topic_id = NULL, moved_at = NULL")
     backup = back_up(site)
+    site.init()
+    assert "release 0.1" not in caplog.text and not site.sql("SELECT FROM offsets WHERE topic_id IS NULL")
     send_outcomes(site, "upgraded", 1)
-    assert work() in ((0, False), (1, False))  # The count follows the acknowledgement.
+    assert work() in (0, 1)  # The count follows the acknowledgement.
 
     create_again(site, partitions=1)
     send_outcomes(site, "new", 4)
     work()
     restore(site, backup)  # Its offsets lie past Kafka's, as they may after a crash too.
+    site.init()
+    assert "release 0.1" in caplog.text
     with pytest.raises(ScorestreamError, match="Not all scored"):
         site.wait(0.2)
-    assert work()[1]
+    work()
     assert count(site) == 14
 
 

@@ -3,6 +3,7 @@
 from contextlib import nullcontext
 
 from scorestream.postgres.database import database
+from scorestream.scores.store.tombstones import urn_hash
 from scorestream.upkeep.erase import erase_trace
 from scorestream.upkeep.initialise import initialise
 from scorestream.upkeep.lifecycle.statistics import statistics_warnings
@@ -61,3 +62,19 @@ def test_an_upgrade_deletes_the_samples_of_text_and_respells_the_bodies_that_era
     assert site.sql("SELECT DISTINCT actor_urn FROM outcomes") == [{"actor_urn": "MARKER"}]
     assert site.sql("SELECT has_table_privilege('public', 'outcomes', 'SELECT') AS may") == [{"may": True}]
     assert site.sql(f"SELECT body::text FROM standing_outcomes {its}", *one.values()) == [{"body": body}]
+
+
+def test_an_upgrade_takes_the_comments_that_an_earlier_erasure_of_an_actor_left(make_site):
+    site = make_site(settings_of(RELEASES[1]), init=False)
+    restore(site, (RELEASES[1] / "dump.sql").read_bytes())
+    [theirs] = site.sql("SELECT tenant_id, trace_urn FROM records WHERE kind = 'placed' LIMIT 1")
+    said = "CASE WHEN (tenant_id, trace_urn) = (%s, %s) THEN 'MARKER' ELSE 'another comment' END"
+    site.sql(f"UPDATE records SET comment = {said}", *theirs.values())
+    site.sql(
+        f"UPDATE placed_signals SET fields = fields::jsonb || jsonb_build_object('comment', {said})", *theirs.values()
+    )
+    hashed = urn_hash("calls", theirs["trace_urn"])
+    site.sql("INSERT INTO erasures VALUES (%s, %s, '9000-01-01Z')", hashed, theirs["tenant_id"])
+    assert tables_holding(site, "MARKER") == {"records", "placed_signals"}
+    site.init(1)
+    assert tables_holding(site, "MARKER") == set() and "records" in tables_holding(site, "another comment")

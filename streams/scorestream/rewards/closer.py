@@ -116,7 +116,7 @@ class RewardCloser:
             time.sleep(pause_seconds)
             # The ends are asked for last. An offset that another worker stored past them would look like a lost topic.
             stored, ends = offsets.stored_offsets(connection), self._cluster.ends(partitions)
-            lost, read = losses(stored, ids), offsets.stored_through(stored, ids, ends)
+            lost, read = losses(stored, ids), offsets.stored_through(stored, ids)
             starts = {at: offset if (offset := read.get(at, 0)) <= ends[at] else 0 for at in partitions}
             if starts == ends and not lost:
                 return

@@ -93,7 +93,7 @@ def _consumed(
     while True:
         # Kafka's offset says that the output was delivered. Postgres's lags only after a restore.
         committed = cluster.committed(worker_group(cluster.settings), ends)
-        stored = stored_through(stored_offsets(connection), ids, committed)
+        stored = stored_through(stored_offsets(connection), ids)
         left = sum(max(0, end - min(committed.get(at, 0), stored.get(at, 0))) for at, end in ends.items())
         if not left:
             return

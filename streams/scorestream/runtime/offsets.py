@@ -13,13 +13,8 @@ _SQL = statements(__file__)
 
 class StoredOffset(NamedTuple):
     next_offset: int
-    topic_id: str | None
-    """None where 0.1 stored the offset."""
-    moved_at: datetime | None
-
-    def belongs_to(self, topic_id: str, expected: int | None) -> bool:
-        """Whether it is an offset of this topic. One without an id is, only if it is where Kafka says it should be."""
-        return self.next_offset == expected if self.topic_id is None else self.topic_id == topic_id
+    topic_id: str
+    moved_at: datetime
 
 
 class OfAnotherTopic(Exception):
@@ -30,15 +25,14 @@ def stored_offsets(connection: Connection) -> dict[Partition, StoredOffset]:
     return {Partition(topic, number): StoredOffset(*rest) for topic, number, *rest in connection.tuples(_SQL["all"])}
 
 
-def stored_through(
-    stored: Mapping[Partition, StoredOffset], topic_ids: Mapping[str, str], expected: Mapping[Partition, int]
-) -> dict[Partition, int]:
+def stored_through(stored: Mapping[Partition, StoredOffset], topic_ids: Mapping[str, str]) -> dict[Partition, int]:
     """The offsets that belong to the topics with these ids. A partition that is left out is stored up to 0."""
-    return {
-        at: one.next_offset
-        for at, one in stored.items()
-        if at.topic in topic_ids and one.belongs_to(topic_ids[at.topic], expected.get(at))
-    }
+    return {at: one.next_offset for at, one in stored.items() if topic_ids.get(at.topic) == one.topic_id}
+
+
+def take_without_id(connection: Connection) -> dict[Partition, int]:
+    """Delete and return the offsets that release 0.1 stored, which name no topic id."""
+    return {Partition(topic, number): offset for topic, number, offset in connection.tuples(_SQL["take_without_id"])}
 
 
 def advance(connection: Connection, topic: str, topic_id: str, ends: Mapping[int, int]) -> dict[int, int]:

@@ -36,3 +36,6 @@ SELECT %(topic)s, partition, next_offset, %(id)s, now() FROM wanted ORDER BY par
 ON CONFLICT (topic, partition) DO UPDATE
 SET next_offset = excluded.next_offset, topic_id = excluded.topic_id, moved_at = excluded.moved_at
 WHERE (o.next_offset, o.topic_id) IS DISTINCT FROM (excluded.next_offset, excluded.topic_id)
+
+-- name: take_without_id
+DELETE FROM scorestream.offsets WHERE topic_id IS NULL RETURNING topic, partition, next_offset

@@ -57,8 +57,8 @@ def losses(stored: Mapping[Partition, StoredOffset], ids: Mapping[str, str]) -> 
     """For each of these topics that was created again since its offsets were stored, what cannot be recovered."""
     said = {}
     for name, topic_id in ids.items():
-        if old := [one for at, one in stored.items() if at.topic == name and one.topic_id not in (None, topic_id)]:
-            last = max(one.moved_at for one in old if one.moved_at)
+        if old := [one for at, one in stored.items() if at.topic == name and one.topic_id != topic_id]:
+            last = max(one.moved_at for one in old)
             said[name] = (
                 f"{name} was deleted and created again, so it is read from its start. Postgres last stored from the "
                 f"old topic at {last:%Y-%m-%d %H:%M:%S %Z}, and what it had not stored by then cannot be recovered."
@@ -69,13 +69,13 @@ def losses(stored: Mapping[Partition, StoredOffset], ids: Mapping[str, str]) -> 
 def start_over(cluster: Cluster, connection: Connection) -> None:
     """Give every consumed topic's offsets its present id, and move back those that may be another topic's."""
     ids, partitions = topic_ids(cluster, CONSUMED), cluster.partitions(CONSUMED)
-    starts, committed = cluster.starts(partitions), cluster.committed(worker_group(cluster.settings), partitions)
+    starts = cluster.starts(partitions)
     with locks.shared(connection):
         offsets.lock(connection)
         stored = offsets.stored_offsets(connection)
         if ids != topic_ids(cluster, CONSUMED):
             raise Unavailable("Our topics are being created again: wait for `scorestream init` to end.")
-        lost, trusted = losses(stored, ids), offsets.stored_through(stored, ids, committed)
+        lost, trusted = losses(stored, ids), offsets.stored_through(stored, ids)
         # The events on the other topics can make again the records that the old `records` took with it.
         records_lost = Topic.RECORDS.named(cluster.settings) in lost
         kept = {at: offset for at, offset in trusted.items() if not records_lost}
@@ -90,9 +90,24 @@ def start_over(cluster: Cluster, connection: Connection) -> None:
         for sentence in lost.values():
             monitoring.REWINDS.inc()
             log.error("LOST: %s Publish the events of that time again if you can.", sentence)
-        if unsure := sorted({at.topic for at in again if stored[at].topic_id is None}):
-            log.warning(
-                "The offsets that release 0.1 stored of %s are not Kafka's, and name no topic id: reading from the "
-                "start. If a topic was created again, what Postgres lacks of the old one cannot be recovered.",
-                ", ".join(unsure),
-            )
+
+
+def give_offsets_ids(cluster: Cluster, connection: Connection) -> None:
+    """The part of a migration that needs Kafka. An offset without a topic id stands only if Kafka agrees with it."""
+    if not (old := offsets.take_without_id(connection)):
+        return
+    topics = (*CONSUMED, Topic.REWARDS)
+    starts = cluster.starts(cluster.partitions(topics))
+    expected = cluster.committed(worker_group(cluster.settings), cluster.partitions(CONSUMED))
+    expected |= cluster.ends(cluster.partitions([Topic.REWARDS]))
+    # Retention has removed what lies before a start, and the part of it that was stored is no loss.
+    again = {at: min(starts[at], offset) for at, offset in old.items() if at in starts and offset != expected.get(at)}
+    for name, topic_id in topic_ids(cluster, topics).items():
+        if its := {at: offset for at, offset in (old | again).items() if at.topic == name and at in starts}:
+            offsets.put(connection, name, topic_id, its)
+    if again:
+        log.warning(
+            "The offsets that release 0.1 stored of %s are not Kafka's, so workers will read from the start. If a "
+            "topic was created again, what Postgres lacks of the old one cannot be recovered.",
+            ", ".join(sorted({at.topic for at in again})),
+        )

@@ -233,16 +233,14 @@ class _Doctor:
         ids, rows = topic_ids(self.cluster, (*CONSUMED, Topic.REWARDS)), stored_offsets(self.connection)
         for sentence in losses(rows, ids).values():
             yield "warning", f"Publish again what you can: {sentence}"
-        stored = stored_through(rows, ids, committed)
-        # An offset that 0.1 stored is read again unless it is Kafka's, but what lies before it is no loss.
-        unnamed = {at: one.next_offset for at, one in rows.items() if one.topic_id is None}
+        stored = stored_through(rows, ids)
         if behind := sum(max(0, committed.get(at, 0) - stored.get(at, 0)) for at in partitions):
             yield (
                 "warning",
                 f"Repeat any erasures since the backup: Postgres is {behind:,} messages behind Kafka, as after a "
                 "restore, and workers will read them again.",
             )
-        if lost := sum(max(0, starts[at] - (unnamed | stored).get(at, 0)) for at in partitions):
+        if lost := sum(max(0, starts[at] - stored.get(at, 0)) for at in partitions):
             yield "warning", f"Publish again what you can: retention removed {lost:,} messages that are not stored."
 
     def workers(self) -> Notes:

@@ -14,6 +14,7 @@ from scorestream.kafka.creation import create_topics
 from scorestream.postgres.connection import Connection, connect, translated
 from scorestream.postgres.schema import migrate
 from scorestream.postgres.steps import OnProgress, unreported
+from scorestream.runtime.topic_ids import give_offsets_ids
 from scorestream.scores.rubric import paid_silence
 from scorestream.scores.store import transactions
 from scorestream.scores.store.rules import has_rules, store_rules, what_would_move
@@ -55,9 +56,11 @@ def initialise(
     feedbacks = load_feedbacks(settings.evaluations.modules)
     refuse_samples(settings.rules, (feedback.definition for feedback in feedbacks))
     with connect(settings) as connection, translated():
-        created = create_topics(Cluster(settings, timeout_seconds=10), partitions)
+        cluster = Cluster(settings, timeout_seconds=10)
+        created = create_topics(cluster, partitions)
         with progress() as report, connection.transaction():
             applied = migrate(connection, report)
+            give_offsets_ids(cluster, connection)
             if not has_rules(connection):
                 refuse_unknown_judges(Rules(), settings.rules, (feedback.name for feedback in feedbacks))
                 store_rules(connection, settings.rules)
