@@ -11,7 +11,6 @@ from rich.text import Text
 from scorestream.cli.options import Config, Json, read_settings
 from scorestream.cli.output import err, out, print_json, printable, table
 from scorestream_client.errors import Unavailable
-from scorestream_client.kafka.topics import worker_group
 
 _REFRESH_SECONDS = 2
 _MEANINGS = {
@@ -40,6 +39,7 @@ def lag(
     """Say whether scoring keeps up: events waiting, seconds behind and a verdict."""
     from scorestream.upkeep.heavy import waiting_if_known, with_heavy, with_postponed
     from scorestream.upkeep.lag import LagMeter
+    from scorestream_client.kafka.topics import worker_group
 
     if watch and check:
         raise typer.BadParameter("--watch never ends, so it has no status to check.", param_hint="--check")
