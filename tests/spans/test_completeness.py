@@ -14,6 +14,7 @@ RETRIEVAL = {"openinference.span.kind": "RETRIEVER"}
 
 COMPLETE = {
     "a web request around its agent": run(),
+    "a call that ends later only by rounding": [span(1, None, 1, 5, agent()), span(2, 1, 2, 6, call())],
     "a model call alone": [span(1, None, 1, 5, call())],
     "a tool call alone": [span(1, None, 1, 5, tool("find"))],
     "a background agent that has ended": [WEB_REQUEST, span(2, 1, 9, 50, agent()), span(3, 2, 10, 20, call())],

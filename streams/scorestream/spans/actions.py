@@ -21,6 +21,7 @@ class Action:
     """Its spans. The first gives its id and its times."""
     reading: Reading
     """What they say together."""
+    kept_chat: Chat | None = None
 
     @property
     def node(self) -> Node:
@@ -35,7 +36,9 @@ class Action:
         return next(filter(None, map(thrown_by, self.nodes)), None)
 
     def chat(self) -> Chat:
-        """Read anew each time, since a long run's prompts together are too large to keep."""
+        """Read anew each time unless it is kept, since a long run's prompts together are too large to keep."""
+        if self.kept_chat is not None:
+            return self.kept_chat
         chats = [chat_of(node.span, node.kind) for node in self.nodes]
         if len(chats) == 1:
             return chats[0]

@@ -11,6 +11,8 @@ from scorestream.spans.span import Span
 ANY_SPAN = "*"
 """What a trace awaits if any new span may complete it."""
 
+_CLOCK_SLACK_NS = 2_000_000
+"""JavaScript's SDK rounds each span's start to a millisecond, so a child can seem to end just after its parent."""
 _SERVED = (Kind.TOOL, Kind.RETRIEVAL)
 
 
@@ -43,7 +45,7 @@ def awaited_span(spans: Iterable[Span]) -> str | None:
         elif _was_called(span) and kind not in _SERVED:  # A model call beneath it would still make it a root.
             chain = chain._replace(awaited=ANY_SPAN)
         chains[span.span_id] = chain
-        if kind and not (chain.has_root and span.end_ns <= chain.ends_ns):
+        if kind and not (chain.has_root and span.end_ns < chain.ends_ns + _CLOCK_SLACK_NS):
             awaited = chain.awaited
             if awaited != ANY_SPAN:
                 break

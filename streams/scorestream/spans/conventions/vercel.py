@@ -62,9 +62,9 @@ def _chat(span: Span, kind: Kind) -> Chat:
 
 
 def _tags(span: Span) -> dict[str, Any]:
-    metadata = {name: value for prefix in _METADATA for name, value in under(span.attributes, prefix).items()}
-    if not metadata:
+    if _kind(span) is None and span.attributes.get("gen_ai.operation.name") != "invoke_agent":
         return {}
+    metadata = {name: value for prefix in _METADATA for name, value in under(span.attributes, prefix).items()}
     return tags({name: metadata[name] for name in metadata if name not in _SESSION_KEYS}, as_list(metadata.get("tags")))
 
 
