@@ -12,7 +12,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.environment import forget_settings
-from tests.support.site import Site
+from tests.support.quick_site import QuickSite
 
 settings.register_profile("quick", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.register_profile("long", settings.get_profile("quick"), max_examples=20_000)
@@ -88,7 +88,7 @@ def _sites(servers, tmp_path_factory):
     made = []
 
     def make(config="", init=True, partitions=2):
-        made.append(Site(servers, tmp_path_factory.mktemp("site"), config, migrated=init))
+        made.append(QuickSite(servers, tmp_path_factory.mktemp("site"), config, migrated=init))
         if init:
             made[-1].init(partitions)
         return made[-1]

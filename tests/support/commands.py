@@ -33,8 +33,8 @@ def call_command(arguments, env, input):
             _process_restored(),
         ):
             status = _exit_status()
-        for stream in streams.values():
-            stream.seek(0)
+        streams["stdout"].seek(0)
+        streams["stderr"].seek(0)
         return CompletedProcess(arguments, status, streams["stdout"].read(), streams["stderr"].read())
 
 

@@ -18,18 +18,11 @@ from scorestream_client.errors import Unavailable
 from scorestream_client.kafka.cluster import Cluster
 from scorestream_client.kafka.topics import Topic
 from scorestream_client.settings import load_settings
-from tests.support.commands import call_command
-from tests.support.template import migrated_template
 from tests.support.waiting import eventually
 
 
-class Process(subprocess.Popen):
-    """A background command, with its output in a file."""
-
-    def __init__(self, arguments, env, log_path):
-        self.log_path = log_path
-        with open(log_path, "wb") as log:
-            super().__init__(arguments, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+class Logged:
+    """A background command whose output is in the file `log_path`."""
 
     @property
     def log(self):
@@ -45,14 +38,20 @@ class Process(subprocess.Popen):
         return self.wait(30)
 
 
-def _checked(done, status):
+class Process(Logged, subprocess.Popen):
+    def __init__(self, arguments, env, log_path):
+        self.log_path = log_path
+        with open(log_path, "wb") as log:
+            super().__init__(arguments, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+
+
+def checked(done, status):
     assert status in (None, done.returncode), f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
     return done
 
 
 class Site:
-    def __init__(self, servers, folder, config="", migrated=False):
-        """The database is empty or, with `migrated`, a copy of one that has every migration and nothing else."""
+    def __init__(self, servers, folder, config="", template="template1"):
         self.servers, self.folder, self.processes = servers, folder, []
         self.name = f"t{uuid.uuid4().hex[:10]}"
         self.prefix = f"{self.name}."
@@ -65,7 +64,6 @@ class Site:
             "SCORESTREAM_TOPIC_PREFIX": self.prefix,
             "SCORESTREAM_CONFIG": str(self.config),
         }
-        template = migrated_template(servers.database_url) if migrated else "template1"
         with psycopg.connect(servers.database_url, autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {self.name} TEMPLATE {template}")
 
@@ -88,25 +86,25 @@ class Site:
 
         initialise(self.settings, partitions)
 
-    def run(self, *arguments, status=0, env=None, input=None):
-        """Run a command to its end in this process, and check its exit status unless that is None."""
-        return _checked(call_command(list(map(str, arguments)), self.env | (env or {}), input or ""), status)
-
     def execute(self, *arguments, status=0, env=None, input=None):
-        """As `run`, by the real executable: for a thread, for how Python starts, or for what C libraries print."""
+        """Run the real executable to its end, and check its exit status unless that is None."""
         command = [sys.executable, "-m", "scorestream", *map(str, arguments)]
         options = {"input": input or "", "capture_output": True, "text": True, "timeout": 240}
-        return _checked(subprocess.run(command, env=self.env | (env or {}), **options), status)
+        return checked(subprocess.run(command, env=self.env | (env or {}), **options), status)
+
+    run = execute
 
     def json(self, *arguments):
         return json.loads(self.run(*arguments, "--json").stdout)
 
     def start(self, *arguments, env=None, module="scorestream"):
         """Start a command, such as `worker`, in the background. It is killed when the site closes."""
-        command = [sys.executable, "-m", module, *map(str, arguments)]
         log_path = self.folder / f"{arguments[0]}-{len(self.processes)}.log"
-        self.processes.append(Process(command, self.env | (env or {}), log_path))
+        self.processes.append(self._process(module, list(map(str, arguments)), self.env | (env or {}), log_path))
         return self.processes[-1]
+
+    def _process(self, module, arguments, env, log_path):
+        return Process([sys.executable, "-m", module, *arguments], env, log_path)
 
     def send(self, topic, *events, **options):
         """Publish dicts or raw bytes as any Kafka client would: unchecked, and with no key unless one is given."""
