@@ -6,6 +6,7 @@ import pytest
 
 from scorestream.spans.assembly import assemble
 from scorestream.spans.reading import is_root
+from scorestream.spans.span import Event
 from tests.fuzz.spans import check_trace
 from tests.support.spans import TRACE, agent, call, span
 
@@ -127,3 +128,9 @@ def test_json_text_of_any_depth_gives_an_outcome(kind):
     for depth in (200, 254, 1_000, 5_000):
         deep = '{"a":' * depth + "1" + "}" * depth
         assert check_trace([span(1, None, 1, 9, langfuse(kind, input=deep, output=deep))]).agent
+
+
+def test_a_slow_langsmith_run_that_crashed_is_a_failure_though_its_status_stayed_ok():
+    thrown = Event("exception", 9, {"exception.type": "Exception", "exception.message": "KeyError('order')"})
+    outcome = assemble([span(1, None, 1, 9, langsmith("chain", {"question": "Hi"}, {}), events=(thrown,))])
+    assert (outcome["status"], outcome["error"]["type"]) == ("failure", "KeyError")

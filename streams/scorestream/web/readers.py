@@ -13,7 +13,8 @@ from scorestream_client.errors import Unavailable
 
 TENANT_READS = 3
 """How many reads of one tenant run at once."""
-_ALL_READS = 6
+_ALL_READS = 4
+"""The read of a large trace takes up to 100 MB, so this is what bounds the memory of the readers."""
 READ_CONNECTIONS = _ALL_READS + 2
 """The two beyond the reads are for reviewers' labels and for `/v1/lag`, which take no turn."""
 _SHARE_SECONDS = 2

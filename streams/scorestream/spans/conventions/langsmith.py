@@ -46,6 +46,8 @@ def _read(span: Span, kind: Kind) -> Reading:
         cache_write_tokens=details.get("cache_creation"),
         output_tokens=usage.get("output_tokens"),
         cost_usd=usage.get("total_cost"),
+        # The SDK marks a run OK as it begins, and that status is final. So only this event shows a slow run's error.
+        error=True if _kind(span) and any(event.name == "exception" for event in span.events) else None,
     )
     return with_responses_usage(reading, returned) if kind is Kind.MODEL else reading
 
