@@ -26,13 +26,18 @@ def plain_text(value: object) -> str:
     return text.encode(errors="replace").decode().replace("\0", "\ufffd")
 
 
-def as_json(value: object) -> Any:
+def as_payload(value: object) -> Any:
+    """As `as_json`, and a whole number of any size stays one."""
+    return as_json(value, exact=True)
+
+
+def as_json(value: object, exact: bool = False) -> Any:
     """The value as JSON has it. Only the leaves that JSON cannot hold change: they become text."""
     try:
         text = _written(value)
     except Exception:
         text = write_mended(value, _leaf, lambda: _written("…[holds itself]").decode()).encode()
-    return clean_json(read_json(text))
+    return clean_json(read_json(text), exact=exact)
 
 
 def _written(value: object) -> bytes:

@@ -20,6 +20,7 @@ from scorestream_schemas.fields import (
     Ids,
     JsonList,
     Number,
+    Payload,
     Scale,
     StepName,
     Steps,
@@ -41,9 +42,9 @@ class StepDetail(TypedDict, total=False):
 
     id: StepName | None
     name: StepName | None
-    args: AnyJson
-    result: AnyJson
-    error: AnyJson
+    args: Payload
+    result: Payload
+    error: Payload
     start_ms: Amount | None
     duration_ms: Amount | None
 
@@ -128,9 +129,9 @@ class ExecutionOutcome(TraceMessage):
     session_id: Id | None = None
     retry_of: Id | None = Field(None, description="The trace that this one was run to replace.")
     used_traces: Ids | None = Field(None, description="Traces whose results this one used.")
-    input: AnyJson = None
-    output: AnyJson = None
-    data: AnyJson = None
+    input: Payload = None
+    output: Payload = None
+    data: Payload = None
     reward_window_seconds: WindowSeconds | None = None
     backfill: Flag = Field(False, description="History: scored, with no evaluations and no reward.")
     duration_ms: Amount | None = None

@@ -84,10 +84,10 @@ def clamped(number: float, low: float, high: float) -> float:
     return low if low - slack <= number < low else high if high < number <= high + slack else number
 
 
-def clean_json(value: Any, levels: int = limits.NESTING_LEVELS) -> Any:
+def clean_json(value: Any, levels: int = limits.NESTING_LEVELS, exact: bool = False) -> Any:
     """A JSON value with NUL replaced, null for NaN and infinity, and JSON text for each part that lies too deep.
 
-    Raises ValueError if it is not JSON.
+    Unless `exact`, a whole number past 64 bits becomes text. Raises ValueError if it is not JSON.
     """
     if isinstance(value, str):
         return _text(value)
@@ -96,18 +96,23 @@ def clean_json(value: Any, levels: int = limits.NESTING_LEVELS) -> Any:
     if isinstance(value, int | float):
         if isinstance(value, float) and not math.isfinite(value):
             return None
-        # Most JSON libraries round or refuse a whole number past 64 bits. As text it keeps its digits.
-        return value if isinstance(value, float) or -(2**63) <= value < 2**64 else str(value)
+        # Most JSON libraries round or refuse such a number. As text it keeps its digits.
+        return value if exact or isinstance(value, float) or -(2**63) <= value < 2**64 else str(value)
     if levels == 0:
         try:
             return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
         except (TypeError, RecursionError):
             raise ValueError(f"is nested deeper than {limits.NESTING_LEVELS} levels") from None
     if isinstance(value, dict):
-        return {_text(str(key)): clean_json(item, levels - 1) for key, item in value.items()}
+        return {_text(str(key)): clean_json(item, levels - 1, exact) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [clean_json(item, levels - 1) for item in value]
+        return [clean_json(item, levels - 1, exact) for item in value]
     raise ValueError(f"holds a {type(value).__name__}, which is not JSON")
+
+
+def clean_payload(value: Any) -> Any:
+    """What a judge reads keeps every whole number, since a verifier may compute with it."""
+    return clean_json(value, limits.NESTING_LEVELS, True)
 
 
 def read_time(value: object) -> datetime:
@@ -167,7 +172,8 @@ StepName = Annotated[str, BeforeValidator(_any_name, json_schema_input_type=Any)
 Text = Annotated[str, Field(strict=True), AfterValidator(_text)]
 Comment = Annotated[str, Field(strict=True), AfterValidator(_comment)]
 AnyJson = Annotated[Any, AfterValidator(clean_json)]
-JsonList = Annotated[list[Any], Field(strict=True), AfterValidator(clean_json)]
+Payload = Annotated[Any, AfterValidator(clean_payload)]
+JsonList = Annotated[list[Any], Field(strict=True), AfterValidator(clean_payload)]
 Tags = Annotated[dict[Id, Name], Field(max_length=limits.TAGS), AfterValidator(without_secrets)]
 Flag = Annotated[bool, Field(strict=True)]
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]

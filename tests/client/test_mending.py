@@ -72,11 +72,10 @@ def by_spans(odd):
 WAYS = [by_client, by_reward_function, by_kafka, by_spans]
 
 
-def check_shape(way, odd):
+def check_shape(messages, odd):
     def found(path):
         return Selector(path).matches({"output": messages})
 
-    messages = way(odd)
     assert found("$.output[*].tool_calls[*].function.name") == ["note", "read_answers"]
     assert found("$.output[*].content") == ["Done."]
     assert found("$.output[*].tool_calls[*].function.arguments.kept[1].b") == ["c"]
@@ -90,7 +89,7 @@ def check_shape(way, odd):
 @pytest.mark.parametrize("way", WAYS)
 def test_each_hostile_argument_changes_only_itself(way):
     for odd in HOSTILE:
-        check_shape(way, odd)
+        check_shape(way(odd), odd)
 
 
 @pytest.mark.parametrize("way", WAYS)
@@ -98,7 +97,12 @@ def test_each_hostile_argument_changes_only_itself(way):
 @given(odd=written)
 @example(odd=["\ud800", nested(300)])
 def test_every_selector_finds_what_it_would_have_found(way, odd):
-    check_shape(way, odd)
+    check_shape(way(odd), odd)
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_whole_number_past_64_bits_stays_one(way):
+    assert way(3**99)[0]["tool_calls"][0]["function"]["arguments"]["text"] == 3**99
 
 
 def test_any_depth_and_any_number_of_digits_is_read():

@@ -13,6 +13,7 @@ from scorestream.postgres.database import database
 from scorestream.reports.exports.export import export
 from scorestream.reports.exports.kinds import Kind
 from scorestream.reports.exports.selection import ExportQuery
+from tests.client.test_mending import HOSTILE, check_shape, completion
 from tests.outcomes.test_descriptive_fields import MISFITS
 from tests.support.serving import client_of, make_key
 from tests.support.waiting import eventually
@@ -28,6 +29,7 @@ echo = Feedback(lambda data: (1, json.dumps(data)), "echo", selectors={"data": "
 WAYS = ("client", "kafka", "http", "jsonl", "json", "csv")
 AWKWARD = [
     *(-0.0, 1.0, 1e16, 1e22, 5e-324, 1.7976931348623157e308, 0.1 + 0.2, 2**53 + 1, 2**63, 2**64, -(2**63) - 1, 10**30),
+    *(-(10**400), {"answer": [math.factorial(25)]}),
     *(math.nan, -math.inf, "NaN", "null", "007", "1e5", "", " a ", "\0", "\\u0000", "\r\n", "\u2028", "\ufeff", "=1"),
     *("['a' 'b']", "2026-01-31T09:30:00Z", "e\u0301", "\U0001f600", {}, [], {"": None}, {"b": 1, "aa": 2, "B": [True]}),
 ]
@@ -49,7 +51,7 @@ def promised(value):
         return value.replace("\0", "\ufffd")
     if isinstance(value, float) and not math.isfinite(value):
         return None
-    return str(value) if isinstance(value, int) and not -(2**63) <= value < 2**64 else value
+    return value
 
 
 def examples(strategy, count):
@@ -91,9 +93,9 @@ def publish(site, way, outcomes):
         site.run("publish", "outcomes", path)
 
 
-def exported(site, kind, tenant):
+def exported(site, kind, tenant, **options):
     with database(site.settings) as connection:
-        export(connection, tenant, ExportQuery(kind=kind), site.folder / "out.jsonl", lambda *_: None)
+        export(connection, tenant, ExportQuery(kind=kind, **options), site.folder / "out.jsonl", lambda *_: None)
     return [json.loads(line) for line in (site.folder / "out.jsonl").read_bytes().splitlines()]
 
 
@@ -118,6 +120,17 @@ def test_a_value_reaches_a_judge_and_an_export_as_it_was_published(site, way):
     assert seen == [json.dumps([promised(value)], sort_keys=True) for value in sent]
     rows = sorted(exported(site, Kind.KTO, way), key=lambda row: row["trace_urn"])
     assert [row["completion"][0]["content"] for row in rows] == promised(said)
+
+
+@pytest.mark.parametrize("way", ["client", "kafka", "http", "jsonl"])
+def test_a_hostile_argument_changes_only_itself_on_the_way_to_the_api(site, way):
+    run = {"tenant_id": way, "status": "success", "backfill": True, "data": {"answer": 10**400}}
+    publish(site, way, [run | {"trace_urn": f"odd{n}", "output": completion(odd)} for n, odd in enumerate(HOSTILE)])
+    site.wait()
+    for n, odd in enumerate(HOSTILE):
+        stored = site.api.get(f"/v1/tenants/{way}/trace", params={"urn": f"odd{n}"}).json()["outcome"]
+        check_shape(stored["output"], odd)
+        assert stored["data"] == run["data"]
 
 
 def test_erasing_a_trace_changes_nothing_else_in_the_outcomes_that_named_it(site):
@@ -146,7 +159,7 @@ def test_erasing_a_trace_changes_nothing_else_in_the_outcomes_that_named_it(site
     named["f"] = {"output": chat("assistant", "another answer")}
     site.send("outcomes", *(run(urn, day=2, **more) for urn, more in named.items()))
     site.wait()
-    assert [row["prompt"][0]["content"] for row in exported(site, Kind.DPO, "erased")] == list("abcde")
+    assert [row["prompt"][0]["content"] for row in exported(site, Kind.DPO, "erased", frozen=True)] == list("abcde")
 
 
 def test_erasing_an_actor_leaves_the_body_that_a_replay_would_store(site):

@@ -10,7 +10,7 @@ import orjson
 
 from scorestream_client.errors import InvalidEvent
 from scorestream_client.training.pictures import Pictures
-from scorestream_client.trimming import as_json, cut_text
+from scorestream_client.trimming import as_payload, cut_text
 from scorestream_schemas import limits
 
 Fields = dict[str, Any]
@@ -40,13 +40,13 @@ def outcomes_of(
     outcomes, problems, pictures = [], [], Pictures()
     for number, (prompt, completion) in enumerate(zip(prompts, completions, strict=True)):
         row = {name: values[number] for name, values in lists.items() if name not in _TRAINERS_OWN}
-        data = as_json(pictures.named(row))
+        data = as_payload(pictures.named(row))
         shown = {name: [data[name], *pictures.within(row[name])] for name in row.keys() & _MEDIA}
         shown |= {name: found for name in row.keys() - _MEDIA if (found := pictures.within(row[name]))}
-        output = as_json(completion)
+        output = as_payload(completion)
         outcomes.append(
             {
-                "input": as_json(pictures.named(prompt)),
+                "input": as_payload(pictures.named(prompt)),
                 "output": output,
                 "data": data or None,
                 "steps": list(_called(output)) if isinstance(output, list) else None,
@@ -65,7 +65,7 @@ def outcomes_of(
 
 def as_id(value: object) -> object:
     """A whole number as text, and anything else as it is. pandas makes floats of a column of numbers that has gaps."""
-    number = as_json(value)
+    number = as_payload(value)
     return str(int(number)) if type(number) is int or (type(number) is float and number.is_integer()) else value
 
 

@@ -12,7 +12,7 @@ from scorestream_client.errors import InvalidEvent
 from scorestream_client.publishing.encoding import FIELDS, encode, not_a_field
 from scorestream_client.publishing.iterators import without_iterators
 from scorestream_client.training.completions import Fields, as_id, step_name
-from scorestream_client.trimming import as_json
+from scorestream_client.trimming import as_payload
 from scorestream_schemas import ExecutionOutcome, limits
 from scorestream_schemas.spelling import with_known_names
 
@@ -79,14 +79,14 @@ def _fitted(fields: Fields, tenant_id: str | None) -> Rollout:
     room_bytes = _ROOM_BYTES - len(bare.message.value) - len(to_json(written))
     if room_bytes < 0:
         return Rollout(small, bare.event, too_large=f"it does not fit in {limits.MESSAGE_BYTES:,} bytes")
-    kept, left_out = _smallest_columns({n: as_json(fields[n]) for n in _DATASET_FIELDS if n in fields}, room_bytes)
+    kept, left_out = _smallest_columns({n: as_payload(fields[n]) for n in _DATASET_FIELDS if n in fields}, room_bytes)
     fields = small | written | kept
     return Rollout(fields, encode(ExecutionOutcome, fields, tenant_id=tenant_id).event, left_out)
 
 
 def _mended(name: str, written: object) -> object:
     """One of POLICY_FIELDS as valid JSON, with tool names that an outcome can hold."""
-    written = as_json(written)
+    written = as_payload(written)
     if name == "output" or not isinstance(written, list):
         return written
     if name == "steps":

@@ -8,11 +8,9 @@ import re
 from datetime import datetime
 from typing import NamedTuple
 
-import orjson
-
 from scorestream.outcomes.arrival import PERSONAL, Arrived, Fields, arrive, without_text
 from scorestream.outcomes.usage import TOTALS
-from scorestream_client.json_bytes import canonical
+from scorestream_client.json_bytes import canonical, loads
 from scorestream_client.kafka.topics import Outgoing, Topic
 from scorestream_schemas import ExecutionOutcome
 
@@ -81,7 +79,7 @@ def laid_over(layers: Layers) -> Arrived:
     Of two timestamps the earlier stands. Clients stamp an outcome as they send it, and a checker that runs an hour
     later must not move the run in time, nor its session's signals to another trace.
     """
-    below, above = (orjson.loads(layer.body) for layer in layers)
+    below, above = (loads(layer.body) for layer in layers)
     below = _still_true(below, above)
     fields: Fields = below | {name: value for name, value in above.items() if value != _DEFAULTS.get(name)}
     for name in _KEYED:

@@ -4,7 +4,7 @@ import logging
 import time
 from base64 import b64encode
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache, partial
 from itertools import chain
@@ -34,6 +34,19 @@ class Incoming(Protocol):
     headers: Sequence[tuple[str, bytes | None]]
 
 
+Rewrite = Callable[[bytes], bytes]
+"""A change to each message's value, made before a stage or a dead letter gets it."""
+
+
+@dataclass
+class _Rewritten:
+    offset: int
+    timestamp: int | None
+    key: bytes | None
+    value: bytes | None
+    headers: Sequence[tuple[str, bytes | None]]
+
+
 @dataclass(frozen=True)
 class Batch:
     """The messages of one topic from `follows` up to `ends`, for each partition that this worker has.
@@ -51,6 +64,13 @@ class Batch:
     @property
     def messages(self) -> list[Incoming]:
         return list(chain.from_iterable(self.by_partition.values()))
+
+    def rewritten(self, rewrite: Rewrite) -> "Batch":
+        def changed(message: Incoming) -> Incoming:
+            value = message.value and rewrite(message.value)
+            return _Rewritten(message.offset, message.timestamp, message.key, value, message.headers)
+
+        return replace(self, by_partition={at: list(map(changed, some)) for at, some in self.by_partition.items()})
 
     def halves(self) -> tuple["Batch", "Batch"]:
         """Two batches that, stored one after the other, do what this one does. It needs two messages or more."""

@@ -11,7 +11,7 @@ from scorestream.kafka.publisher import Publisher
 from scorestream.postgres import locks
 from scorestream.postgres.connection import Conflict, Connection, Link
 from scorestream.runtime import offsets
-from scorestream.runtime.batches import Batch, Effects, Store
+from scorestream.runtime.batches import Batch, Effects, Rewrite, Store
 from scorestream.runtime.health import Health
 from scorestream.runtime.topic_ids import TopicId, start_over
 from scorestream.runtime.wakeups import Wakeups
@@ -32,10 +32,18 @@ class Behind(Exception):
 class Committer:
     """One stage's thread, connection and producer."""
 
-    def __init__(self, cluster: Cluster, topic: Topic, store: Store, health: Health, wakeups: Wakeups) -> None:
+    def __init__(
+        self,
+        cluster: Cluster,
+        topic: Topic,
+        store: Store,
+        health: Health,
+        wakeups: Wakeups,
+        rewrite: Rewrite | None = None,
+    ) -> None:
         settings = cluster.settings
         self._topic, self._name, self._store, self._health = topic, topic.named(settings), store, health
-        self._cluster, self._wakeups = cluster, wakeups
+        self._cluster, self._wakeups, self._rewrite = cluster, wakeups, rewrite
         self._link, self._publisher = Link(settings), Publisher(settings)
         self._publisher.connect()
         self._thread = ThreadPoolExecutor(1, thread_name_prefix=topic)
@@ -62,7 +70,7 @@ class Committer:
 
     def _store_and_deliver(self, batch: Batch) -> list[Callable[[], object]]:
         """Returns the updates of metrics."""
-        pieces, counts = [batch], []
+        pieces, counts = [batch.rewritten(self._rewrite) if self._rewrite else batch], []
         while pieces:
             effects = self._health.keep_trying(self._topic, partial(self._store_next, pieces))
             self._health.keep_trying(self._topic, partial(self.deliver, effects))

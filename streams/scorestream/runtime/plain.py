@@ -21,7 +21,7 @@ _SHORT = limits.ID_BYTES // 4  # A character takes four bytes at most.
 _ID = schema.str_schema(min_length=1, max_length=_SHORT)
 _NAME = schema.str_schema(max_length=_SHORT)
 _AMOUNT = schema.float_schema(ge=0, allow_inf_nan=False)
-_JSON = schema.no_info_plain_validator_function(fields.clean_json)
+_JSON = schema.no_info_plain_validator_function(fields.clean_payload)
 _COUNT = schema.int_schema(ge=0, lt=2**31)
 _CRASH = schema.no_info_plain_validator_function(read_crash)
 _TIMES = {"start_ms": _AMOUNT, "duration_ms": _AMOUNT}
@@ -56,7 +56,8 @@ _CHECKS: dict[object, CoreSchema] = {
     fields.Fraction: schema.float_schema(ge=0, le=1, allow_inf_nan=False),
     fields.WindowSeconds: schema.float_schema(ge=0, le=limits.WINDOW_SECONDS, allow_inf_nan=False),
     fields.Time: schema.no_info_plain_validator_function(fields.read_time),
-    fields.AnyJson: _JSON,
+    fields.AnyJson: schema.no_info_plain_validator_function(fields.clean_json),
+    fields.Payload: _JSON,
     StepDetails: _objects(_DETAIL),
     ModelCalls: _objects(_MODEL_CALL),
     AnyCrash: _CRASH,

@@ -7,7 +7,7 @@ from scorestream.spans.reading import FIELD_ATTRIBUTES, OWN_PREFIX, tags_of
 from scorestream.spans.span import Span
 from scorestream.spans.values import as_text, from_json, parsed, under
 from scorestream_schemas import ExecutionOutcome, OutcomeStatus
-from scorestream_schemas.fields import AnyJson, Id, Time, field_types
+from scorestream_schemas.fields import Id, Payload, Time, field_types
 
 _TYPES = field_types(ExecutionOutcome)
 _SETTABLE = _TYPES.keys() - {"trace_urn", "tenant_id"}
@@ -59,4 +59,4 @@ def _typed(name: str, value: Any) -> Any:
     """Attributes from the environment are always text, and an object can only be sent as JSON text."""
     if name in ID_FIELDS or not isinstance(value, str) or _TYPES[name] == Time:
         return value
-    return parsed(value) if _TYPES[name] == AnyJson else from_json(value)
+    return parsed(value) if _TYPES[name] == Payload else from_json(value)

@@ -15,7 +15,7 @@ from scorestream.evaluations.running.judges import Judges
 from scorestream.evaluations.store.absent_judges import AbsentJudges
 from scorestream.postgres.connection import Connection
 from scorestream.rewards.closer import RewardCloser
-from scorestream.runtime.batches import Effects, Incoming
+from scorestream.runtime.batches import Effects, Incoming, Rewrite
 from scorestream.runtime.commit import Committer
 from scorestream.runtime.courier import Courier
 from scorestream.runtime.deferred_work import DeferredWork, Prepare
@@ -25,11 +25,13 @@ from scorestream.runtime.wakeups import Wakeups
 from scorestream.scores.store.rules import stored_rules
 from scorestream.scores.store.transactions import Transaction, current
 from scorestream.spans.joiner import Joiner
+from scorestream.upkeep.redaction import redacted
 from scorestream.upkeep.rescore_walks import brought_up_to_date
 from scorestream.upkeep.retention.pruner import Pruner
 from scorestream.worker import stages
 from scorestream_client.kafka.cluster import Cluster
 from scorestream_client.kafka.topics import Topic
+from scorestream_client.redaction import redactor_for
 from scorestream_client.settings import Settings
 
 log = logging.getLogger("scorestream")
@@ -57,7 +59,9 @@ def worker_loops(settings: Settings, health: Health, judges: Judges | None = Non
     }
     cluster = Cluster(settings, timeout_seconds=3)
     committers = {
-        topic: Committer(cluster, topic, partial(_under_current_rules, stage), health, wakeups)
+        topic: Committer(
+            cluster, topic, partial(_under_current_rules, stage), health, wakeups, _redaction(settings, topic)
+        )
         for topic, stage in by_topic.items()
     }
     deferred: dict[Topic, Prepare] = {
@@ -80,6 +84,12 @@ def worker_loops(settings: Settings, health: Health, judges: Judges | None = Non
         **evaluating,
         **alerting,
     }
+
+
+def _redaction(settings: Settings, topic: Topic) -> Rewrite | None:
+    """Records need none, since they are made from messages that have had it."""
+    redactor = redactor_for(settings.redact)
+    return None if redactor is None or topic is Topic.RECORDS else partial(redacted, redactor, topic)
 
 
 def _under_current_rules(stage: Stage, connection: Connection, messages: list[Incoming]) -> Effects:

@@ -3,14 +3,12 @@
 import logging
 from collections.abc import Collection
 
-import orjson
-
 from scorestream.outcomes.arrival import Arrived, Fields, without_text
 from scorestream.outcomes.derived import named_traces
 from scorestream.outcomes.overlay import is_assembled, own_arrival, stripped
 from scorestream.scores.store.gate import Facts, verdicts
 from scorestream.scores.store.transactions import Transaction
-from scorestream_client.json_bytes import canonical
+from scorestream_client.json_bytes import canonical, loads
 
 log = logging.getLogger("scorestream")
 
@@ -42,7 +40,7 @@ def admitted_outcomes(transaction: Transaction, outcomes: list[Arrived]) -> list
         if verdict.actor_erased or verdict.text_erased:
             outcome = stripped(outcome)
         if gone := verdict.erased_names:
-            body = canonical(_without_traces(orjson.loads(outcome.body), gone))
+            body = canonical(_without_traces(loads(outcome.body), gone))
             outcome = outcome._replace(fields=_without_traces(outcome.fields, gone), body=body)
         kept.append(without_text(outcome) if verdict.text_expired else outcome)
     if too_old:  # The others became dead letters as they were read.
