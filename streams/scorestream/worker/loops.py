@@ -52,7 +52,7 @@ def worker_loops(settings: Settings, health: Health, judges: Judges | None = Non
         {"alerts": Checker(settings, health).run, "webhooks": Sender(settings, health).run} if settings.alerts else {}
     )
     by_topic: dict[Topic, Stage] = {
-        Topic.OUTCOMES: partial(stages.outcomes, reward_window=settings.rewards.window),
+        Topic.OUTCOMES: partial(stages.outcomes, reward_window=settings.rewards.window, prices=settings.prices),
         Topic.SIGNALS: stages.signals,
         Topic.SPANS: partial(stages.spans, settings=settings.spans),
         Topic.RECORDS: stages.records,
