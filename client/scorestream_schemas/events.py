@@ -151,6 +151,9 @@ class ExecutionOutcome(TraceMessage):
     incomplete_text: Tags | None = Field(
         None, description="For input, output, messages or tools: cut or stand_in. Exports leave the trace out."
     )
+    offline_run: Id | None = Field(
+        None, description="The training run or experiment that it belongs to. It is then no part of production."
+    )
 
     DESCRIPTIVE = frozenset(
         {

@@ -6,7 +6,7 @@ LINKING = frozenset(
     ("trace_urn", "tenant_id", "id", "actor_urn", "session_id", "group_id", "task_id", "pattern_id", "retry_of")
 )
 """The ids that must match those of other events to the letter."""
-NAMING = frozenset(("agent", "variant", "task_type", "policy_version", "metric", "model", "environment"))
+NAMING = frozenset(("agent", "variant", "task_type", "policy_version", "metric", "model", "environment", "offline_run"))
 """The ids that people choose, where a short number such as 1e+05 may be meant."""
 
 _SCIENTIFIC = re.compile(r"-?\d([.,]\d+)?[eE]\+(?P<exponent>\d{2,3})")

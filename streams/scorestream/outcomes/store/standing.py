@@ -35,6 +35,7 @@ _SQL = statements(__file__, PAYLOADS=PAYLOADS_SQL)
 COLUMN_FIELDS = (
     *("agent", "variant", "task_type", "group_id", "policy_version", "status", "retry_of", "task_id", "session_id"),
     *("actor_urn", "model", "environment", "tags", "duration_ms", "cost_usd", "input_tokens", "output_tokens"),
+    "offline_run",
 )
 """The outcome's fields that have a column, so that statements need not parse `body`, which holds them all."""
 _COLUMNS = (
