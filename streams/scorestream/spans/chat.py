@@ -17,6 +17,7 @@ _TEXT_PARTS = ("text", "input_text", "output_text", "refusal")
 _CALL_PARTS = ("tool_call", "tool-call", "tool_use", "function_call")
 _RESULT_PARTS = ("tool_call_response", "tool-result", "tool_result", "function_call_output")
 _HIDDEN_PARTS = ("reasoning", "thinking", "redacted_thinking")
+_BODIES = ("content", "parts", "tool_calls", "function_call")
 
 
 def tool_call(name: Any, arguments: Any, call_id: Any = None) -> dict[str, Any]:
@@ -52,6 +53,16 @@ def messages(sent: Any, role: str = "user") -> list[Message]:
 def is_pair(sent: Any) -> bool:
     """Whether this is a message in LangChain's short form, `["user", "text"]`."""
     return isinstance(sent, list) and len(sent) == 2 and sent[0] in _PAIR_ROLES
+
+
+def is_message(sent: Any) -> bool:
+    """Whether this is a message in any form that `messages` reads, and not some other value."""
+    if not isinstance(sent, dict):
+        return is_pair(sent)
+    if "role" not in sent and sent.get("type") in (*_CALL_PARTS, *_RESULT_PARTS, *_HIDDEN_PARTS):
+        return True
+    sent = _from_langchain(sent)
+    return isinstance(sent.get("role"), str) and not sent.keys().isdisjoint(_BODIES)
 
 
 def _as_object(sent: Any) -> dict[str, Any]:
@@ -109,7 +120,8 @@ def _turns(sent: dict[str, Any], role: str) -> list[Message]:
     content = _one_of(sent, "parts", "content")
     if "role" not in sent and sent.get("type") in (*_CALL_PARTS, *_RESULT_PARTS, *_HIDDEN_PARTS):
         content, role = [sent], "assistant"
-    calls = [_call(as_dict(call)) for call in as_list(sent.get("tool_calls"))]
+    asked = as_list(sent.get("tool_calls")) or filter(None, [as_dict(sent.get("function_call"))])
+    calls = [_call(as_dict(call)) for call in asked]
     results, role = [], sent.get("role") or role
     if isinstance(content, list) and all(isinstance(part, dict) and "type" in part for part in content):
         texts = []
