@@ -66,9 +66,8 @@ def span_id(name):
 def send_every_kind(site, name, days):
     """Events that leave a row in each table that grows with traffic."""
     text, at, traced = f"{name} text", ago(days), span_id(name)
-    site.send(
-        "outcomes", outcome(name, days, session_id=name, group_id=name, step_details=[{"name": "a", "args": text}])
-    )
+    details = {"step_details": [{"name": "a", "args": text}], "model_calls": [{"error": text}], "error": text}
+    site.send("outcomes", outcome(name, days, session_id=name, group_id=name, **details))
     site.send(
         "outcomes",
         outcome(name, days, trace_urn=traced),
