@@ -20,6 +20,7 @@ class FeedbackCall(Message):
     feedback_result_id: Id | None = None
     tenant_id: Id | None = None
     trace_urn: Id | None = None
+    category: Id | None = Field(None, description="In place of `ret`, from a function that gives categories.")
 
     @field_validator("args", "meta")
     @classmethod
@@ -45,6 +46,7 @@ class FeedbackResult(TraceMessage):
     last_ts: Time = Field(default_factory=lambda: datetime.now(UTC))
     actor_urn: Id | None = Field(None, description="Who gave a result from outside.")
     higher_is_better: Flag | None = Field(None, description="False where a high result lowers the trace's score.")
+    category: Id | None = Field(None, description="In place of `result`. It moves no score.")
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -18,6 +18,8 @@ class Definition(NamedTuple):
     sample: float
     when: dict[str, list[str]] | None = None
     """For each field that limits it, the values that it is meant for."""
+    categories: list[str] | None = None
+    """If it has these, each result is one of them, and has no score."""
 
     def covers(self, outcome: Mapping[str, Any]) -> bool:
         return self.when is None or all(

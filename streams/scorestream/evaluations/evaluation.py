@@ -15,7 +15,7 @@ from scorestream_schemas import ResultStatus
 log = logging.getLogger("scorestream")
 
 Call = dict[str, Any]
-"""A FeedbackCall's `id`, `args`, `ret` and `meta`."""
+"""A FeedbackCall's `id`, `args`, `ret` and `meta`, and its `category` if it gave one."""
 
 _WHY_BYTES = 1_000
 _PART_BYTES = 64_000  # For a call's `args`, and again for its `meta`.
@@ -32,6 +32,7 @@ class Recipe(Protocol):
     agg: Aggregator
     if_exists: Selector | None
     if_missing: Literal["error", "warn", "ignore"]
+    categories: tuple[str, ...] | None
 
 
 class Verdict(NamedTuple):
@@ -43,6 +44,7 @@ class Verdict(NamedTuple):
     worth_retrying: bool = False
     wait_seconds: float = 0.0
     """The least time for which it waits."""
+    category: str | None = None
 
 
 class Evaluation:
@@ -107,12 +109,13 @@ class Evaluation:
         """Note what a call returned or raised."""
         if error is None:
             try:
-                ret, meta = read_return(returned)
+                ret, meta = read_return(returned, self._feedback.categories)
                 args, meta = self._pick(self._shown, number), cut(as_json(meta), self._limit_bytes)
             except Exception as refusal:
                 error = refusal
             else:
-                self._ended[number] = {"id": f"{self.id}:{number}", "args": args, "ret": ret, "meta": meta}
+                gave: Call = {"ret": None, "category": ret} if isinstance(ret, str) else {"ret": ret}
+                self._ended[number] = {"id": f"{self.id}:{number}", "args": args, **gave, "meta": meta}
                 return
         if isinstance(error, SkipEval):
             self._ended[number] = None
@@ -131,7 +134,8 @@ class Evaluation:
 
     def rets(self) -> list[Ret]:
         """The scores for `agg` to reduce, once `complete` is true. It is empty where the verdict needs no `agg`."""
-        return [] if self._errors or self._waits else [call["ret"] for call in self.progress()[0]]
+        needs_no_agg = self._errors or self._waits or self._feedback.categories
+        return [] if needs_no_agg else [call["ret"] for call in self.progress()[0]]
 
     def verdict(self, aggregated: Callable[[], Aggregated] | None = None) -> Verdict:
         """Call this once `complete` is true. It runs the user's `agg`, unless `aggregated` says what that gave."""
@@ -149,6 +153,8 @@ class Evaluation:
             return Verdict(ResultStatus.NONE, error=wait.why, wait_seconds=wait.seconds)
         except (Exception, SystemExit) as error:
             return Verdict(ResultStatus.FAILED, error=reason(error))
+        if (categories := self._feedback.categories) and (given := [call["category"] for call in self.progress()[0]]):
+            return Verdict(ResultStatus.DONE, category=max(categories, key=given.count))
         if result is None:
             why = f" {self._why_skipped[min(self._why_skipped)]}" if self._why_skipped else ""
             return Verdict(ResultStatus.SKIPPED, error=f"No call gave a score.{why}")

@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import timedelta
 from functools import partial
 from statistics import fmean
@@ -20,6 +20,7 @@ from scorestream_client.errors import InvalidEvent, describe
 from scorestream_client.json_bytes import canonical, digest, loads
 from scorestream_client.rules import read_duration
 from scorestream_schemas import ExecutionOutcome, FeedbackResult, limits
+from scorestream_schemas.categories import check_categories
 
 
 class Feedback:
@@ -47,6 +48,8 @@ class Feedback:
         retry_failed: The wait before the first retry: seconds, a timedelta, or a duration such as "2s". Default:
             `[evaluations] retry_failed`.
         isolate: Workers make each call on the main thread of another process, which they kill at the time-out.
+        categories: The function returns one of these names in place of a number, and moves no score. Of several calls'
+            categories the commonest wins, and then the first in this list.
 
     Raises:
         InvalidFeedback: An argument is wrong.
@@ -72,6 +75,7 @@ class Feedback:
         max_attempts: int | None = None,
         retry_failed: str | float | timedelta | None = None,
         isolate: bool = False,
+        categories: Sequence[str] | None = None,
     ) -> None:
         self.name = _name_of(function).rpartition(".")[2] if name is None else name
         self.function, self.combinations, self.agg, self.if_missing = function, combinations, agg or fmean, if_missing
@@ -97,16 +101,18 @@ class Feedback:
                 "max_attempts must be 1 or more",
             ),
             (isinstance(isolate, bool), "isolate must be True or False"),
+            (categories is None or _name_of(agg or fmean) in ("fmean", "mean"), "categories take no agg"),
         ):
             if not holds:
                 raise self._invalid(rule)
+        self.categories = None if categories is None else self._categories(categories)
         self.retry_failed = None if retry_failed is None else self._retry_span(retry_failed)
         limited = {field: self._wanted(field, values) for field, values in (when or {}).items()}
         self.selectors = {key: self._selector(f"the selector {key!r}", path) for key, path in (selectors or {}).items()}
         self.if_exists = None if if_exists is None else self._selector("if_exists", if_exists)
         self._check_parameters()
         # Stored ids are hashes of this, so a new key must be absent for every older definition.
-        self.description = {
+        self.description: dict[str, Any] = {
             "name": self.name,
             "function": _name_of(function),
             "selectors": {key: selector.path for key, selector in self.selectors.items()},
@@ -117,10 +123,18 @@ class Feedback:
             "if_exists": if_exists,
             "version": str(version),
         }
+        if self.categories:
+            self.description["categories"] = list(self.categories)
         self.selectors = dict(sorted(self.selectors.items()))  # So that one id always numbers its calls in one order.
         self.feedback_definition_id = digest(canonical(self.description))
         self.definition = Definition(
-            self.feedback_definition_id, self.name, higher_is_better, float(confidence), float(sample), limited or None
+            self.feedback_definition_id,
+            self.name,
+            higher_is_better,
+            float(confidence),
+            float(sample),
+            limited or None,
+            self.description.get("categories"),
         )
 
     def __repr__(self) -> str:
@@ -158,6 +172,12 @@ class Feedback:
 
     def _invalid(self, rule: str) -> InvalidFeedback:
         return InvalidFeedback(f"Mend the Feedback {self.name!r}: {rule}.")
+
+    def _categories(self, given: Sequence[str]) -> tuple[str, ...]:
+        try:
+            return check_categories(given)
+        except ValueError as error:
+            raise self._invalid(f"categories {error}") from None
 
     def _retry_span(self, given: object) -> timedelta:
         try:

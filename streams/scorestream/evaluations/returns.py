@@ -6,6 +6,7 @@ from typing import Any
 
 from scorestream.evaluations.errors import SkipEval, Unscorable
 from scorestream_client.trimming import cut_text, plain_text, size
+from scorestream_schemas.categories import declared_category
 from scorestream_schemas.fields import clamped
 from scorestream_schemas.limits import SCORES_BYTES
 
@@ -15,14 +16,19 @@ Aggregated = tuple[float | None, dict[str, float] | None]
 """A result's `result` and `multi_result`."""
 
 
-def read_return(returned: object) -> tuple[Ret, object]:
-    """The scores and the meta. None is no score, in a list or a dict too. Raises SkipEval or Unscorable."""
+def read_return(returned: object, categories: Sequence[str] | None = None) -> tuple[Ret | str, object]:
+    """The scores or the category, and the meta. None is no score, in a list or a dict too.
+
+    Raises SkipEval or Unscorable.
+    """
     value, meta = returned if isinstance(returned, tuple) and len(returned) == 2 else (returned, None)
     value = value.tolist() if hasattr(value, "tolist") else value
     if value is None:
         raise SkipEval("The function returned None.")
-    ret: Ret
-    if isinstance(value, Mapping):
+    ret: Ret | str
+    if categories:
+        ret = _category(value, categories)
+    elif isinstance(value, Mapping):
         ret = {plain_text(key): _score(item, "The function") for key, item in value.items() if item is not None}
     elif isinstance(value, list | tuple):
         ret = [_score(item, "The function") for item in value if item is not None]
@@ -35,6 +41,13 @@ def read_return(returned: object) -> tuple[Ret, object]:
     return ret, {} if meta is None else meta
 
 
+def _category(value: object, categories: Sequence[str]) -> str:
+    if (category := declared_category(value, categories)) is None:
+        shown = cut_text(plain_text(value), 200)
+        raise Unscorable(f"The function returned {shown!r}, which is none of its categories: {', '.join(categories)}.")
+    return category
+
+
 def _score(value: Any, who: str) -> float:
     try:
         score = float(value) if hasattr(type(value), "__float__") and not isinstance(value, str | bytes) else None
@@ -42,7 +55,8 @@ def _score(value: Any, who: str) -> float:
         score = None
     if score is None:
         shown = cut_text(plain_text(value), 200)
-        raise Unscorable(f"{who} returned {shown!r} ({type(value).__name__}), which is not a number.")
+        hint = " If it is a category, give the Feedback categories=[...]." if isinstance(value, str) else ""
+        raise Unscorable(f"{who} returned {shown!r} ({type(value).__name__}), which is not a number.{hint}")
     if score != score:
         raise Unscorable(f"{who} returned NaN, which is not a score.")
     score = clamped(score, 0.0, 1.0)

@@ -15,9 +15,17 @@ def rubric_metrics(rules: Rules) -> dict[str, str]:
 
 
 def refuse_samples(rules: Rules, definitions: Iterable[Definition]) -> None:
-    """Raises ScorestreamError for a sampled Feedback in a rubric, since chance would then decide rewards."""
+    """Raises ScorestreamError for a Feedback in a rubric that is sampled, or that gives categories.
+
+    Chance would decide the rewards under the first, and the second gives no grade.
+    """
     named = rubric_metrics(rules)
     for definition in definitions:
+        if definition.categories and (rubric := named.get(folded(definition.name))):
+            raise ScorestreamError(
+                f"[{rule_name('rubrics', rubric)}] names the Feedback {definition.name!r}, which gives a category, but "
+                "a rubric needs a score: take it out of the rubric."
+            )
         if definition.sample < 1 and (rubric := named.get(folded(definition.name))):
             raise ScorestreamError(
                 f"[{rule_name('rubrics', rubric)}] names the Feedback {definition.name!r}, whose sample is "

@@ -28,7 +28,7 @@ TABLES = (
         strays=Expiry("stray_results", Edit("outside AND last_ts > '-infinity'")),
         text=("actor_urn", "calls", "error"),
         plain="record_id version feedback_result_id feedback_definition_id name status multi_result record_version "
-        "inputs_hash lease reading",
+        "inputs_hash lease reading category",
         erased_text=Edit("calls <> '[]' OR error IS NOT NULL OR due_at IS NOT NULL", "calls = '[]', error = NULL"),
         expired_text=Expiry(
             "results", Edit(f"due_at IS NULL AND (calls <> '[]' OR error <> '{EXPIRED_ERROR}')", _EXPIRED)

@@ -25,7 +25,7 @@ def answer(
         if question.arguments is None:
             return Answer("done", returned=aggregate(question.rets or [], feedback.agg))
         returned = feedback.function(**question.arguments)
-        ret, meta = read_return(wait_for(returned) if inspect.isawaitable(returned) else returned)
+        ret, meta = read_return(wait_for(returned) if inspect.isawaitable(returned) else returned, feedback.categories)
         return Answer("done", returned=(ret, as_json(meta)), seconds=time.monotonic() - began_at)
     except SkipEval as skip:
         return Answer("skipped", plain_text(skip))

@@ -1,6 +1,7 @@
 -- name: latest
 -- The current definitions, and the retired ones, whose results a replaced outcome must still withdraw.
-SELECT feedback_definition_id, name, higher_is_better, confidence, sample, "when", state = 'current'
+SELECT feedback_definition_id, name, higher_is_better, confidence, sample, "when", definition -> 'categories',
+       state = 'current'
 FROM scorestream.definitions WHERE state <> 'replaced' ORDER BY name
 
 -- name: all

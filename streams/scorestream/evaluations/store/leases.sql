@@ -37,6 +37,7 @@ RETURNING e.tenant_id, e.trace_urn, e.name, e.version, e.feedback_result_id, e.f
 -- Changes only the rows whose lease and outcome still hold. Null `calls` leaves the stored ones.
 UPDATE scorestream.results e
 SET status = w.status, result = w.result, multi_result = w.multi_result, error = w.error, attempts = w.attempts,
+    category = w.category,
     calls = coalesce(w.calls, e.calls), skipped_calls = w.skipped_calls, failures = w.failures, last_ts = w.last_ts,
     bad_call = CASE WHEN w.status = 'done'
                     THEN scorestream.has_bad_call(coalesce(w.calls, e.calls), e.higher_is_better, false) END,

@@ -118,7 +118,7 @@ def _keep_unchanged(
             continue
         if row["inputs_hash"] == _inputs_hash(row["feedback_result_id"], reads[definition.id], parsed(one.trace)):
             row = kept[one.key] = row | {"version": one.outcome_version}
-            if row["status"] == "done":  # Its record has the outcome's time, so it is written again.
+            if row["result"] is not None:  # Its record has the outcome's time, so it is written again.
                 row |= {"record_version": next_record_version(now, row["record_version"]), "last_ts": now}
                 timestamp = outcomes[one.trace].timestamp
                 records.append(evaluation_record(transaction, row, score_of(row), timestamp, definition.confidence))
@@ -178,7 +178,7 @@ def _reset(transaction: Transaction, owed: list[Owed], superseded: dict[Key, Row
         row = rows.setdefault(key, old | {"status": None, "version": "", "history": False, "last_ts": now})
         if row["status"] is None or row["feedback_result_id"] != old["feedback_result_id"]:
             messages.append(result_message(old | _SUPERSEDED | {"last_ts": now}))
-        if old["status"] == "done" or (old["status"] in ("failed", "skipped") and folded(old["name"]) in graded):
+        if old["result"] is not None or (old["status"] in ("failed", "skipped") and folded(old["name"]) in graded):
             row["record_version"] = next_record_version(now, old["record_version"])
             messages.append(evaluation_record(transaction, row, None, now))
     if rows:

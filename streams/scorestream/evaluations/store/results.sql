@@ -20,7 +20,7 @@ ON CONFLICT (trace_urn, tenant_id, outside, record_id) DO UPDATE SET
     higher_is_better = excluded.higher_is_better, record_version = greatest(e.record_version, excluded.record_version),
     history = excluded.history, last_ts = excluded.last_ts, owed_at = excluded.owed_at, due_at = excluded.due_at,
     result = NULL, multi_result = NULL, error = NULL, calls = '[]', skipped_calls = '{}', attempts = 0, failures = 0,
-    takeovers = 0, lease = NULL, inputs_hash = NULL
+    takeovers = 0, lease = NULL, inputs_hash = NULL, category = NULL
 
 -- name: selectors
 SELECT feedback_definition_id, definition FROM scorestream.definitions WHERE feedback_definition_id = ANY(%s::text[])
