@@ -16,6 +16,8 @@ from scorestream_schemas.limits import ID_BYTES
 
 FIELDS = ("agent", "variant", "task_type", "model", "environment", "policy_version", "pattern_id", "status")
 """Each is a column of `traces`, and a filter of the same name."""
+RUN = "run"
+"""The field and the filter for the column `offline_run`. It is not in FIELDS, since production has no value in it."""
 TAG = "tag:"
 _TYPED_TAG = re.compile(r"tags?[:=.](.+)", re.IGNORECASE | re.DOTALL)
 
@@ -25,8 +27,10 @@ def read_field(text: str) -> str:
     if tag := _TYPED_TAG.fullmatch(text):
         return TAG + check_id(tag[1])
     name = text.strip().lower().replace("-", "_")
+    if name in (RUN, "offline_run"):
+        return RUN
     if name not in FIELDS:
-        raise ValueError(f"must be {', '.join(FIELDS)} or tag:KEY")
+        raise ValueError(f"must be {', '.join(FIELDS)}, {RUN} or tag:KEY")
     return name
 
 
@@ -75,6 +79,7 @@ class TraceFilters(BaseModel):
     model: Id | None = _filter("Model", "Only this model.")
     environment: Id | None = _filter("Environment", "Only this environment.")
     policy_version: Id | None = _filter("Policy version", "Only this policy version.")
+    run: Id | None = _filter("Run", "Only this offline run.")
     session_id: Id | None = _filter("Session", "Only this session.")
     actor_urn: Id | None = _filter("Actor", "Only outcomes of this actor.")
     group_id: Id | None = _filter("Group", "Only this group.")

@@ -92,13 +92,21 @@ class TraceScore(_TraceFigures):
     erased: Flag = False
 
 
+RUN_WARNINGS = ("holdout_fell", "no_signal", "length_drift", "judge_errors")
+"""The kinds of an offline run's warnings. While one stands, each new Reward of the run has it among its `reasons`.
+
+That reason's `name` is the warning's metric, and its `detail` is a whole sentence for a trainer to log once.
+"""
+
+
 class RewardReason(Message):
-    """Something that kept a reward from being the plain verdict of its rubric's judges."""
+    """Something that kept a reward from being the plain verdict of its rubric's judges, or a warning about its run."""
 
     kind: Id = Field(
-        description="no_rubric, no_judge, failed, unmatched, skipped, unreported, below_pass or too_large, so far."
+        description="no_rubric, no_judge, failed, unmatched, skipped, unreported, below_pass or too_large, so far. "
+        f"A warning about the offline run is one of {', '.join(RUN_WARNINGS)}."
     )
-    name: Id = Field(description="The task type, judge or field that it is about.")
+    name: Id = Field(description="The task type, judge, field or metric that it is about.")
     detail: Text | None = None
     role: Id | None = Field(None, description="A judge's place in the rubric: gate, veto or share.")
 

@@ -68,5 +68,6 @@ SELECT set_config('statement_timeout', %s, true)
 
 -- name: start_of_newest
 -- The time from which a tenant has so many traces, if it has as many in the period.
-SELECT "timestamp" FROM scorestream.traces WHERE tenant_id = %s AND "timestamp" >= %s AND "timestamp" < %s
+SELECT "timestamp" FROM scorestream.traces
+WHERE tenant_id = %s AND "timestamp" >= %s AND "timestamp" < %s AND offline_run IS NULL
 ORDER BY "timestamp" DESC OFFSET %s LIMIT 1

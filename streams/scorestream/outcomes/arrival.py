@@ -46,7 +46,9 @@ def arrive(fields: Fields, arrived_at: datetime, keyed: bool = True) -> Arrived:
     timestamp = event_time(fields.get("timestamp"), arrived_at)
     repeat_key = None
     if "session_id" in fields and fields.get("input") not in (None, "", [], {}):
-        repeat_key = digest(canonical((fields["tenant_id"], fields["session_id"], fields["input"])))
+        # An offline run that plays a session again has not retried it.
+        run = (fields["offline_run"],) if "offline_run" in fields else ()
+        repeat_key = digest(canonical((fields["tenant_id"], fields["session_id"], fields["input"], *run)))
     for name in PAYLOADS:
         fields.pop(name, None)
     trace = fields["tenant_id"], fields["trace_urn"]

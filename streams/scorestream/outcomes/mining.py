@@ -47,7 +47,7 @@ def needs_mining(fields: Fields) -> bool:
 
 
 def pool_of(fields: Fields) -> str:
-    return carrier_pool(fields["pattern_id"]) if "pattern_id" in fields else task_pool(fields)
+    return carrier_pool(fields) if "pattern_id" in fields else task_pool(fields)
 
 
 class _Matcher:

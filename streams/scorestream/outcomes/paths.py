@@ -13,6 +13,8 @@ SUPPORT = 5
 """How many successful traces make a pattern or a baseline. The index `paths_most_taken` is built for it."""
 HOW_PATTERNS_FORM = f"One takes {SUPPORT} successful traces with the same `steps`, of one task type or else one agent."
 _NOT_SENT = "default"
+OFFLINE_POOL = "run\x1f"
+"""How the name of an offline run's pool begins. The view `pattern_steps` leaves such pools out."""
 
 
 class Path(NamedTuple):
@@ -24,7 +26,7 @@ class Path(NamedTuple):
     mined: successful traces of a task type, or else of an agent, that took these steps.
     carried: successful traces with one outside `pattern_id` that took these steps.
     total: all successful traces of a pool that have a step count.
-    given: all traces with this `pattern_id` or these `expected_steps`. It only lets readers show the pattern.
+    given: production's traces with this `pattern_id` or these `expected_steps`. It only lets readers show the pattern.
     """
     pool: str
     task_type: str
@@ -38,12 +40,17 @@ def collapse(steps: list[str]) -> tuple[str, ...]:
 def task_pool(fields: Fields) -> str:
     """The pool of an outcome's task type. Without one it is its agent's, since agents do different jobs."""
     if fields["task_type"] == _NOT_SENT != fields["agent"]:
-        return f"agent\x1f{fields['agent']}"
-    return f"task\x1f{fields['task_type']}"
+        return _in_its_run(fields, f"agent\x1f{fields['agent']}")
+    return _in_its_run(fields, f"task\x1f{fields['task_type']}")
 
 
-def carrier_pool(pattern_id: str) -> str:
-    return "pattern\x1f" + pattern_id
+def carrier_pool(fields: Fields) -> str:
+    return _in_its_run(fields, f"pattern\x1f{fields['pattern_id']}")
+
+
+def _in_its_run(fields: Fields, pool: str) -> str:
+    """Each offline run has pools of its own, so that it moves no pattern or baseline of production or another run."""
+    return f"{OFFLINE_POOL}{fields['offline_run']}\x1f{pool}" if "offline_run" in fields else pool
 
 
 def path_id(pool: str, steps: Sequence[str]) -> str:
@@ -62,13 +69,13 @@ def paths_of(fields: Fields) -> list[Path]:
     """Where a standing outcome is counted."""
     task_type = fields["task_type"]
     paths = []
-    if given := given_pattern_id(fields):
+    if (given := given_pattern_id(fields)) and "offline_run" not in fields:
         paths.append(Path(given_key(given), "given", given, task_type, tuple(fields.get("expected_steps", ())) or None))
     if fields["status"] == "success" and "step_count" in fields:
         steps = collapse(fields.get("steps", []))
         pools: dict[Literal["mined", "carried"], str] = {"mined": task_pool(fields)}
         if "pattern_id" in fields:
-            pools["carried"] = carrier_pool(fields["pattern_id"])
+            pools["carried"] = carrier_pool(fields)
         for kind, pool in pools.items():
             paths.append(Path(pool, "total", pool, task_type, None))
             if steps:

@@ -11,7 +11,7 @@ from scorestream.reports.matching import Filters, Matching
 from scorestream.reports.query import Limit, OnScale, Reply, SuccessTraces
 from scorestream.reports.scales import scales_across_tenants
 from scorestream.scores.store.stand_ins import OF_TRACES
-from scorestream_client.filters import FieldName, described_as
+from scorestream_client.filters import RUN, FieldName, described_as
 from scorestream_schemas.fields import Id
 
 _SQL = statements(__file__)
@@ -72,7 +72,8 @@ def breakdown(connection: Connection, tenant_id: str | None, query: BreakdownQue
     """
     metric, field = query.metric, query.by
     with snapshot(connection):
-        matching = Matching(connection, tenant_id, query if query.has_metric_bounds else query.changed(metric=None))
+        filters = query if query.has_metric_bounds else query.changed(metric=None)
+        matching = Matching(connection, tenant_id, filters, with_offline=field == RUN)
         score = "NULL::float8" if metric is None else matching.metric(metric)
         rows = matching.dicts(
             _SQL["slices"], FIELD=matching.field(field), METRIC=score, LIMIT=str(query.limit), **OF_TRACES

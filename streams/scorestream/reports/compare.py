@@ -1,4 +1,4 @@
-"""A/B tests of two variants, agents or policy versions."""
+"""A/B tests of two variants, agents, policy versions or offline runs."""
 
 from collections.abc import Iterable
 from statistics import fmean
@@ -29,10 +29,11 @@ from scorestream_schemas.fields import Id
 
 _SQL = statements(__file__)
 
-By = Literal["variant", "agent", "policy_version"]
+By = Literal["variant", "agent", "policy_version", "run"]
 
-_NOUNS = {"variant": "variant", "agent": "agent", "policy_version": "policy version"}
+_NOUNS = {"variant": "variant", "agent": "agent", "policy_version": "policy version", "run": "run"}
 _UNSCORED = {"null": "with a null reward", "pending": "still waiting for one", "backfill": "from a backfill"}
+_WIDENED = "Offline traces count too, since a side has no trace from production."
 
 
 class CompareQuery(Filters):
@@ -99,8 +100,10 @@ def compare(connection: Connection, tenant_id: str | None, query: CompareQuery) 
     if by in query.given():
         raise QueryError(f"The two sides are {noun}s already: do not name a third with ", Name(by), ".")
     with snapshot(connection):
-        rows = _about_sides(connection, "sides", tenant_id, query, [query.a, query.b])
-        sides = {name: [row for row in rows if row["name"] == name] for name in (query.a, query.b)}
+        with_offline = by == "run" or query.run is not None
+        sides = _sides(connection, tenant_id, query, with_offline)
+        if is_widened := not (with_offline or all(sides.values())):
+            with_offline, sides = True, _sides(connection, tenant_id, query, with_offline=True)
         for name, found in sides.items():
             if not found:
                 raise _no_trace(connection, tenant_id, query, name)
@@ -108,9 +111,10 @@ def compare(connection: Connection, tenant_id: str | None, query: CompareQuery) 
         prefix = "version " if by == "policy_version" else ""
         chosen = _choose(sides[query.a], sides[query.b], noun)
         a, b = (_grown(connection, side) | {"label": prefix + side["name"]} for side in chosen)
-        test = _paired(connection, query, a, b) if query.paired else _unpaired(a, b, confidence, live)
+        test = _paired(connection, query, a, b, with_offline) if query.paired else _unpaired(a, b, confidence, live)
     side_a, side_b = _side(test.a, by), _side(test.b, by)
     warning = _unequal_shares(a, b)
+    notes = [*_notes(test.a, test.b, by, live), *[_WIDENED] * is_widened]
     return {
         "tenant_id": a["tenant_id"],
         "by": by,
@@ -128,33 +132,55 @@ def compare(connection: Connection, tenant_id: str | None, query: CompareQuery) 
         "confidence": confidence,
         "left_out": sum(count for side in (side_a, side_b) for count in side["left_out"].values()),
         "warning": warning,
-        "summary": " ".join(filter(None, (test.words, warning, *_notes(test.a, test.b, by, live)))),
+        "summary": " ".join(filter(None, (test.words, warning, *notes))),
     }
 
 
-def policy_versions_by_agent(connection: Connection, tenant_id: str, limit: int) -> dict[str, list[str]]:
-    """Each agent's `limit` most recently used versions, oldest first. It reads every trace of the tenant."""
-    found = _names(Matching(connection, tenant_id, Filters()), "policy_version", limit)
+def names_by_agent(connection: Connection, tenant_id: str, by: By, limit: int) -> dict[str, list[str]]:
+    """Each agent's `limit` most recently used names, oldest first. It reads every trace of the tenant."""
+    found = _names(Matching(connection, tenant_id, Filters(), with_offline=True), by, limit)
     return {agent: names[::-1] for agent, names in found}
 
 
 def _names(matching: Matching, by: By, limit: int) -> list[tuple[str, list[str]]]:
-    return matching.tuples(_SQL["names"], BY=by, LIMIT=str(limit))
+    return matching.tuples(_SQL["names"], BY=matching.field(by), LIMIT=str(limit))
+
+
+def _sides(
+    connection: Connection, tenant_id: str | None, query: CompareQuery, with_offline: bool
+) -> dict[str, list[Row]]:
+    rows = _about_sides(connection, "sides", tenant_id, query, [query.a, query.b], with_offline)
+    return {name: [row for row in rows if row["name"] == name] for name in (query.a, query.b)}
 
 
 def _about_sides(
-    connection: Connection, statement: str, tenant_id: str | None, query: CompareQuery, names: list[str]
+    connection: Connection,
+    statement: str,
+    tenant_id: str | None,
+    query: CompareQuery,
+    names: list[str],
+    with_offline: bool,
 ) -> list[Row]:
     """Run a statement in which `$TRACES` are the traces that match and have one of the names."""
-    matching = Matching(connection, tenant_id, query)
-    parts = {"BY": query.by, "NAMES": matching.bind(names), "REWARD_MATCHES": matching.rows_of("r", REWARD_COLUMNS)}
+    matching = Matching(connection, tenant_id, query, with_offline=with_offline)
+    rewards = "rewards_with_runs" if query.by == "run" else "all_rewards" if with_offline else "rewards_of_production"
+    parts = {
+        "BY": "offline_run" if query.by == "run" else query.by,
+        "NAMES": matching.bind(names),
+        "REWARDS": _SQL[rewards].decode(),
+        "REWARD_MATCHES": matching.rows_of("r", REWARD_COLUMNS),
+    }
     traces = matching.filled(_SQL["live" if query.live else "frozen"], **parts)
     return matching.dicts(_SQL[statement], TRACES=traces.decode(), SCORE_SUMS=SCORE_SUMS)
 
 
 def _no_trace(connection: Connection, tenant_id: str | None, query: CompareQuery, name: str) -> NotFound:
     where = "".join(f" of {kind} {it}" for kind, it in (("agent", query.agent), ("tenant", tenant_id)) if it)
-    known = {each for _, own in _names(Matching(connection, tenant_id, query), query.by, 11) for each in own}
+    known = {
+        each
+        for _, own in _names(Matching(connection, tenant_id, query, with_offline=True), query.by, 11)
+        for each in own
+    }
     hint = f"choose among {listed(known)}" if known else "publish outcomes that name it"
     if query.given().keys() - {"agent"}:
         where += " that passes the filters"
@@ -210,13 +236,14 @@ def _unpaired(a: Row, b: Row, confidence: float, live: bool) -> _Test:
     return _Test(a, b, compare_samples(sample_a, sample_b, confidence), words)
 
 
-def _paired(connection: Connection, query: CompareQuery, a: Row, b: Row) -> _Test:
+def _paired(connection: Connection, query: CompareQuery, a: Row, b: Row, with_offline: bool) -> _Test:
     """Each task counts once, at the mean of a side's scores on it, however many times that side tried it."""
 
     def tasks(side: Row) -> dict[str, Row]:
         if side["mean"] is None:
             return {}
-        rows = _about_sides(connection, "tasks", side["tenant_id"], query.changed(agent=side["agent"]), [side["name"]])
+        own = query.changed(agent=side["agent"])
+        rows = _about_sides(connection, "tasks", side["tenant_id"], own, [side["name"]], with_offline)
         return {row["task_id"]: row for row in rows}
 
     tasks_a, tasks_b, confidence = tasks(a), tasks(b), query.confidence

@@ -1,3 +1,15 @@
+-- name: all_rewards
+SELECT * FROM scorestream.rewards
+
+-- name: rewards_of_production
+-- A reward belongs to the run that its trace is in now, which a later outcome may have changed.
+SELECT * FROM scorestream.rewards r
+WHERE NOT EXISTS (SELECT FROM scorestream.traces t
+                  WHERE t.trace_urn = r.trace_urn AND t.tenant_id = r.tenant_id AND t.offline_run IS NOT NULL)
+
+-- name: rewards_with_runs
+SELECT r.*, t.offline_run FROM scorestream.rewards r JOIN scorestream.traces t USING (trace_urn, tenant_id)
+
 -- name: frozen
 -- The traces of both sides, each with the score that counts, or else the reason that it is left out.
 -- A reward that a failed evaluation made null counts at the live composite, or a side would gain by crashing its
@@ -17,7 +29,7 @@ SELECT tenant_id, trace_urn, agent, $BY AS name, defaulted, reward IS NULL AS un
                  AND f.feedback_source IN ('EVALUATOR', 'USER_RATING') OFFSET 0)
            FROM scorestream.traces t
            WHERE t.trace_urn = r.trace_urn AND t.tenant_id = r.tenant_id AND t.composite_judged) END AS is_judged
-FROM scorestream.rewards r
+FROM ($REWARDS) r
 WHERE $BY = ANY($NAMES) AND $REWARD_MATCHES
 UNION ALL
 SELECT t.tenant_id, t.trace_urn, t.agent, t.$BY, false, false,

@@ -117,10 +117,16 @@ def metric_names(connection: Connection, tenant_id: str | None = None, limit: in
     return [name for (name,) in connection.tuples(_SQL["metric_names"], {"tenant_id": tenant_id, "limit": limit})]
 
 
+def sent_metric_names(connection: Connection, tenant_id: str | None) -> list[str]:
+    """In order of name. Unlike `metric_names`, it has those that only offline traces have."""
+    return [name for (name,) in connection.tuples(_SQL["sent_metric_names"], {"tenant_id": tenant_id})]
+
+
 def metric_count(connection: Connection, tenant_id: str) -> int:
     return int(connection.value(_SQL["metric_count"], (tenant_id,)))
 
 
-def tenants_with(connection: Connection, agent: str | None, limit: int) -> list[str]:
-    """The first tenants by name that have this agent, or any."""
-    return [tenant_id for (tenant_id,) in connection.tuples(_SQL["tenants_with"], {"agent": agent, "limit": limit})]
+def tenants_with(connection: Connection, agent: str | None, limit: int, run: str | None = None) -> list[str]:
+    """The first tenants by name that have this agent, or any: in production, or else in this offline run."""
+    statement = _SQL["tenants_with" if run is None else "tenants_with_run"]
+    return [tenant_id for (tenant_id,) in connection.tuples(statement, {"agent": agent, "limit": limit, "run": run})]

@@ -50,3 +50,10 @@ SELECT count(DISTINCT metric) FROM scorestream.metric_cells WHERE traces > 0 AND
 SELECT DISTINCT tenant_id FROM scorestream.rollup_cells WHERE pattern_id = '' AND agent <> '' AND traces > 0
   AND agent = coalesce(%(agent)s, agent)
 ORDER BY 1 LIMIT %(limit)s
+
+-- name: tenants_with_run
+SELECT DISTINCT tenant_id FROM scorestream.traces WHERE offline_run = %(run)s AND agent = coalesce(%(agent)s, agent)
+ORDER BY 1 LIMIT %(limit)s
+
+-- name: sent_metric_names
+SELECT DISTINCT metric FROM scorestream.metric_scales WHERE metric <> '' AND $OF_TENANT ORDER BY 1

@@ -54,6 +54,8 @@ def _sort(text: str) -> str:
 
 
 class ListingQuery(Filters):
+    sees_offline = True
+
     sort: Annotated[str, AfterValidator(_sort)] = Field(
         "time", description="time, composite, satisfaction or metric:NAME. Unknown scores come last."
     )
@@ -100,6 +102,7 @@ class ListedTrace(TraceScores):
     metrics: Annotated[dict[str, float | None], Field(description="Its mean score for each metric. Higher is better.")]
     model: str | None
     environment: str | None
+    offline_run: str | None
     tags: dict[str, str] | None
     duration_ms: float | None
     cost_usd: float | None

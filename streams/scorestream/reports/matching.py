@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from string import Template
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import orjson
 from psycopg.rows import TupleRow, dict_row
@@ -21,7 +21,7 @@ from scorestream.reports.query import (
 from scorestream.reports.scales import metric_scales
 from scorestream.reports.tenants import one_tenant
 from scorestream.scores.figures import TraceRow
-from scorestream_client.filters import TAG, TraceFilters, tag_readings
+from scorestream_client.filters import RUN, TAG, TraceFilters, tag_readings
 from scorestream_client.query_errors import Name, QueryError
 
 _SQL = statements(__file__)
@@ -42,6 +42,9 @@ REWARD_COLUMNS = {name: name for name in _OUTCOME_COLUMNS} | {"composite": "rewa
 
 class Filters(TraceFilters, Parameters):
     """The base of every query that selects traces."""
+
+    sees_offline: ClassVar[bool] = False
+    """Whether offline traces match where no run is named. Otherwise only production's do."""
 
     since: Moment | None = Field(
         None,
@@ -72,16 +75,21 @@ class Matching:
 
     Only the filters that are given appear in `where`, so that Postgres plans for them. Users' text is never in the SQL:
     it is in `parameters`. Bounds on a metric are on one tenant's scale, so they raise QueryError among several tenants.
+    `with_offline` overrules the filters' `sees_offline`.
     """
 
-    def __init__(self, connection: Connection, tenant_id: str | None, filters: Filters) -> None:
+    def __init__(
+        self, connection: Connection, tenant_id: str | None, filters: Filters, *, with_offline: bool = False
+    ) -> None:
         self._connection, self._filters = connection, filters
         self._tenant_id = one_tenant(connection, tenant_id) if filters.has_metric_bounds else tenant_id
         self.parameters: dict[str, Any] = {}
         self._conditions = {name: self._condition(name, value) for name, value in filters.given().items()}
         period = [self._conditions[name] for name in ("since", "until") if name in self._conditions]
-        self.span = _all(['t."timestamp" IS NOT NULL', self._of_tenant("t"), *period])
-        """The part of `where` that the index on time answers."""
+        is_production = not (with_offline or filters.sees_offline or filters.run)
+        production = "t.offline_run IS NULL" if is_production else ""
+        self.span = _all(['t."timestamp" IS NOT NULL', self._of_tenant("t"), *period, production])
+        """The part of `where` that a walk along the index on time applies."""
         self.where = _all([self.span, *(each for each in self._conditions.values() if each not in period)])
 
     def rows_of(self, table: str, columns: Mapping[str, str]) -> str:
@@ -111,6 +119,8 @@ class Matching:
         """The SQL for a column of `traces`, or for `tag:KEY`."""
         if name.startswith(TAG):
             return f'(t.tags ->> {self.bind(name.removeprefix(TAG))}::text) COLLATE "C"'
+        if name == RUN:
+            return "t.offline_run"
         if name not in TraceRow._fields:
             raise KeyError(name)
         return f't."{name}"'

@@ -21,6 +21,8 @@ _SQL = statements(__file__)
 
 
 class PassQuery(Filters):
+    sees_offline = True
+
     agent: Id = described_as("agent", "The agent whose trials count.", default=...)
     max_k: int = Field(100, ge=1, description="The largest k to list.")
 

@@ -5,25 +5,38 @@ from typing import Any, cast
 from psycopg.rows import dict_row
 from pydantic import Field
 
-from scorestream.outcomes.paths import SUPPORT
+from scorestream.outcomes.paths import OFFLINE_POOL, SUPPORT
 from scorestream.postgres.connection import Connection
 from scorestream.postgres.database import database
 from scorestream.postgres.statements import statements
 from scorestream.reports.query import Limit, Parameters, Reply, SuccessTraces
 from scorestream.reports.ranking import composites_sql
 from scorestream.reports.tenants import OF_TENANT
+from scorestream.scores.store.stand_ins import OF_TRACES
 from scorestream_client.errors import SettingsError
 from scorestream_client.filters import described_as
 from scorestream_client.settings import Settings, load_settings
 from scorestream_schemas.fields import Id
 
-_SQL = statements(__file__, SUPPORT=SUPPORT, COMPOSITES=composites_sql("pattern"), OF_TENANT=OF_TENANT)
+_LOWER_BOUND = (
+    "2 * (p + z * z / (2 * n) - z * sqrt(greatest(0, p * (1 - p)) / n + z * z / (4 * n * n))) / (1 + z * z / n) - 1"
+)
+_SQL = statements(
+    __file__,
+    SUPPORT=SUPPORT,
+    COMPOSITES=composites_sql("pattern"),
+    OF_TENANT=OF_TENANT,
+    OFFLINE_POOL=OFFLINE_POOL,
+    LOWER_BOUND=_LOWER_BOUND,
+    **OF_TRACES,
+)
 
 
 class PatternQuery(Parameters):
     """Patterns are ranked from their roll-ups, which keep no field of a trace but its task type."""
 
     task_type: Id | None = described_as("task_type")
+    run: Id | None = described_as("run", "This offline run's own patterns, in plain means.")
     limit: Limit = Field(100, description="At most this many patterns.")
 
 
@@ -46,9 +59,10 @@ class RankedPattern(Reply):
 
 
 def ranked_patterns(connection: Connection, tenant_id: str | None, query: PatternQuery) -> list[RankedPattern]:
-    """Highest `lower_bound` first, then patterns that no scored trace has been given yet. It never reads the traces."""
+    """Highest `lower_bound` first, then patterns that no scored trace has been given yet."""
     parameters = {"tenant_id": tenant_id, **query.model_dump()}
-    rows = connection.cursor(row_factory=dict_row).execute(_SQL["ranked"], parameters, prepare=False).fetchall()
+    statement = _SQL["ranked" if query.run is None else "ranked_in_run"]
+    rows = connection.cursor(row_factory=dict_row).execute(statement, parameters, prepare=False).fetchall()
     return cast(list[RankedPattern], rows)
 
 

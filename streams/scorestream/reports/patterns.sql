@@ -24,12 +24,11 @@ WITH counts AS (
                                   / (scored + (growth * growth - 1) * judged) / scored END AS evenness) kish
     WHERE scored > 0
 ), listed AS (
-    SELECT tenant_id, pattern_id, coalesce(traces, 0) AS counted, n,
-           2 * (p + z * z / (2 * n) - z * sqrt(greatest(0, p * (1 - p)) / n + z * z / (4 * n * n))) / (1 + z * z / n) - 1
-               AS lower_bound
+    SELECT tenant_id, pattern_id, coalesce(traces, 0) AS counted, n, $LOWER_BOUND AS lower_bound
     FROM ($COMPOSITES) scored
     FULL JOIN (SELECT tenant_id, id AS pattern_id FROM scorestream.paths
-               WHERE kind = 'mined' AND traces >= $SUPPORT AND $OF_TENANT) mined USING (tenant_id, pattern_id)
+               WHERE kind = 'mined' AND traces >= $SUPPORT AND NOT starts_with(pool, '$OFFLINE_POOL')
+                 AND $OF_TENANT) mined USING (tenant_id, pattern_id)
     LEFT JOIN sizes USING (tenant_id, pattern_id),
          LATERAL (SELECT (1 + composite) / 2 AS p, 1.959964::float8 AS z OFFSET 0) wilson
     WHERE %(task_type)s::text IS NULL OR (tenant_id, pattern_id) IN (
@@ -48,4 +47,23 @@ LEFT JOIN LATERAL (SELECT * FROM scorestream.rollup_scores
                    WHERE scope = 'pattern' AND tenant_id = l.tenant_id AND pattern_id COLLATE "C" = l.pattern_id
                    OFFSET 0) figures ON true
 ORDER BY rounded DESC NULLS LAST, counted DESC, l.tenant_id, l.pattern_id
+LIMIT %(limit)s
+
+-- name: ranked_in_run
+-- An offline run has no roll-ups, so these are plain means of its traces. A given pattern's steps are not kept.
+SELECT s.tenant_id, s.task_type, s.pattern_id, coalesce(mined.kind, 'given') AS origin, mined.steps::jsonb,
+       $LOWER_BOUND AS lower_bound, composite, success_rate, success_traces, successes, completeness, efficiency,
+       s.traces, scored::float8 AS effective_traces, evidence
+FROM (
+    SELECT tenant_id, pattern_id, min(task_type) AS task_type, $COMPOSITE AS composite, $SUCCESS_RATE AS success_rate,
+           count(nullif(status, 'unknown')) AS success_traces, count(*) FILTER (WHERE status = 'success') AS successes,
+           avg(completeness) AS completeness, avg(efficiency) AS efficiency, count(*) AS traces,
+           count(composite) AS scored, sum(evidence) AS evidence
+    FROM scorestream.traces t
+    WHERE offline_run = %(run)s AND pattern_id IS NOT NULL AND task_type = coalesce(%(task_type)s, task_type) AND $OF_TENANT
+    GROUP BY 1, 2
+) s
+LEFT JOIN scorestream.paths mined ON mined.id = s.pattern_id AND mined.tenant_id = s.tenant_id,
+LATERAL (SELECT (1 + composite) / 2 AS p, 1.959964::float8 AS z, nullif(scored, 0)::float8 AS n) wilson
+ORDER BY lower_bound DESC NULLS LAST, s.traces DESC, s.tenant_id, s.pattern_id
 LIMIT %(limit)s

@@ -22,6 +22,7 @@ class ReviewQuery(Parameters):
     """It takes only the filters by which `calibrate` can tell that its labels are no longer a random sample."""
 
     agent: Id | None = described_as("agent")
+    run: Id | None = described_as("run")
     since: Moment | None = Field(
         None, title="Since (UTC)", description="Only traces from this time or duration ago on."
     )
@@ -29,7 +30,7 @@ class ReviewQuery(Parameters):
     urn: Id | None = Field(None, description="This trace, in place of the queue's next.")
 
     def filters(self) -> Filters:
-        return Filters(agent=self.agent, since=self.since)
+        return Filters(agent=self.agent, run=self.run, since=self.since)
 
 
 class AskedQuestion(Reply):

@@ -59,10 +59,12 @@ def freeze(
     """
     rewards, scored = [], []
     due = _due(transaction.connection, scored_through, but)
-    judges = transaction.connection.tuples(_SQL["judges"]) if transaction.rules.metrics else []
-    unscored = unscored_metrics(transaction.rules, (name for (name,) in judges))
+    judges = transaction.connection.tuples(_SQL["judges"])
+    named = {folded(metric) for rubric in transaction.rules.rubrics.values() for metric in rubric.metrics}
+    due["unscored"] = unscored_metrics(transaction.rules, {name for _, name, _ in judges})
+    due["weightless"] = [key for key, name, confidence in judges if not confidence and folded(name) not in named]
     most = AT_ONCE if transaction.rescoring_from is None else _RESCORED_AT_ONCE
-    taken = transaction.connection.tuples(_SQL["take_due"], due | {"most": most, "unscored": unscored})
+    taken = transaction.connection.tuples(_SQL["take_due"], due | {"most": most})
     if taken and transaction.rescoring_from is not None:
         rows = {row[:2]: row for row in rescore(transaction, [row[:2] for row in taken])}
         taken = [row[:5] + _figures(rows[row[:2]]) for row in taken]

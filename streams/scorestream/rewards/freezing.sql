@@ -4,7 +4,8 @@
 -- evaluation holds the reward until a wake, and an unstored record puts it off until the next round. A record that is
 -- still missing after ten minutes and a barrier was lost to retention, and counts as a failure. Under a rubric the
 -- composite has already counted each failed evaluation, so there only `lost` matters. A result that the reward no
--- longer waits for, because no process has its judge, is `given_up`.
+-- longer waits for, because no process has its judge, is `given_up`. A `weightless` judge cannot move a reward, so no
+-- reward waits for it.
 -- A trace that has had spans since its provisional outcome holds its reward too, until the joiner's wake. The reward is
 -- then put off until the new outcome is stored, and until the window that this outcome began has ended.
 WITH due AS MATERIALIZED (
@@ -40,7 +41,8 @@ WITH due AS MATERIALIZED (
                        WHERE r.trace_urn = e.trace_urn AND r.tenant_id = e.tenant_id AND r.kind = 'evaluation'
                          AND r.id = e.record_id), '') AS unstored
             FROM scorestream.results e
-            WHERE e.trace_urn = due.trace_urn AND e.tenant_id = due.tenant_id AND NOT e.outside OFFSET 0) own) e
+            WHERE e.trace_urn = due.trace_urn AND e.tenant_id = due.tenant_id AND NOT e.outside
+              AND (e.feedback_definition_id = ANY(%(weightless)s::text[])) IS NOT true OFFSET 0) own) e
 ), taken AS (
     DELETE FROM scorestream.pending_rewards WHERE ctid = ANY(ARRAY(SELECT place FROM looked WHERE ready))
 ), held AS (
@@ -61,7 +63,7 @@ WHERE l.ready
   AND NOT EXISTS (SELECT FROM scorestream.rewards r WHERE r.trace_urn = l.trace_urn AND r.tenant_id = l.tenant_id OFFSET 0)
 
 -- name: judges
-SELECT DISTINCT name FROM scorestream.definitions
+SELECT feedback_definition_id, name, confidence FROM scorestream.definitions
 
 -- name: any_ready
 SELECT EXISTS (

@@ -74,6 +74,7 @@ class TraceRow(NamedTuple):
     model: str | None = None
     environment: str | None = None
     tags: dict[str, str] | None = None
+    offline_run: str | None = None
     config_version: int | None = None
     """Of the rules that scored it. It is noted only while a `rescore` is unfinished."""
     composite_judged: bool | None = None

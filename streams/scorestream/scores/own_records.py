@@ -47,6 +47,7 @@ class Summary(NamedTuple):
     model: str | None = None
     environment: str | None = None
     tags: dict[str, str] | None = None
+    offline_run: str | None = None
 
     def records(self) -> list[tuple[str, float, float, datetime]]:
         """The source, score, confidence and time of each record that stands, the newest last."""

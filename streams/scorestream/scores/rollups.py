@@ -76,9 +76,12 @@ class RollupDelta:
         self._metrics: defaultdict[tuple[str, str, str, str, int, int], list[int]] = defaultdict(lambda: [0] * 5)
 
     def add(self, row: TraceRow, sign: int = 1, by_hour: bool = False) -> None:
-        """Count a trace in, or with a sign of -1 out. `by_hour` weighs it as a change of half-life does."""
+        """Count a trace in, or with a sign of -1 out. `by_hour` weighs it as a change of half-life does.
+
+        An offline trace counts nowhere.
+        """
         time = row.timestamp
-        if time is None:
+        if time is None or row.offline_run is not None:
             return
         hour = (time - EPOCH) // _HOUR
         era, weight = weigh_hour(hour, self._half_life) if by_hour else weigh(time, 1.0, self._half_life)

@@ -19,7 +19,7 @@ WITH week AS (
     FROM (SELECT DISTINCT tenant_id FROM week
           WHERE last_hour >= floor(extract(epoch FROM now() - %(recent)s) / 3600)) active,
          LATERAL (SELECT agent, composite AS score, composite_judged AS is_judged, status FROM scorestream.traces
-                  WHERE tenant_id = active.tenant_id AND "timestamp" > now() - %(recent)s
+                  WHERE tenant_id = active.tenant_id AND "timestamp" > now() - %(recent)s AND offline_run IS NULL
                   ORDER BY "timestamp" DESC LIMIT %(newest)s) t
     GROUP BY active.tenant_id, t.agent
 )

@@ -5,7 +5,7 @@ from scorestream.cli.queries import OneTenant, Typed, with_query
 
 @with_query("scorestream.reports.compare:CompareQuery", arguments={"a": "A", "b": "B"})
 def compare(typed: Typed, tenant: OneTenant = None, json: Json = False, config: Config = None) -> None:
-    """A/B test two variants, agents or policy versions. The verdict stays valid however often you look."""
+    """A/B test two variants, agents, policy versions or runs. The verdict stays valid however often you look."""
     from scorestream.reports import compare as report
 
     query = typed.read(report.CompareQuery)

@@ -13,7 +13,7 @@ def why(typed: Typed, tenant: OneTenant = None, json: Json = False, config: Conf
 
     query = typed.read(WhyQuery)
     with open_database() as connection:
-        found = report.why(connection, tenant or report.tenant_of(connection, query.agent), query)
+        found = report.why(connection, tenant or report.tenant_of(connection, query.agent, query.run), query)
         if not found["after"]["traces"]:
             note_unknown_agent(connection, found["tenant_id"], query.agent)
     if json:

@@ -48,6 +48,8 @@ _ROWS_AT_ONCE = {
 
 
 class ExportQuery(Filters):
+    sees_offline = True
+
     kind: Annotated[Kind, AnyCase] = Field(description="What to export.")
     min_score: float | None = Field(
         None, ge=-1, le=1, description=f"The lowest composite, or frozen reward. For sft the default is {MIN_SCORE}."

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from scorestream.postgres.connection import Connection
 from scorestream.postgres.statements import statements
-from scorestream.reports.leaderboards import METRICS_OFFERED, metric_names
+from scorestream.reports.leaderboards import METRICS_OFFERED, metric_names, sent_metric_names
 from scorestream.reports.matching import Matching
 from scorestream.reports.scales import scales_across_tenants
 from scorestream.scores.metrics import folded
@@ -49,11 +49,12 @@ class Figure(NamedTuple):
         return {tenant_id: scale for (tenant_id, _), scale in found.items()}
 
 
-def find_figure(connection: Connection, tenant_id: str | None, text: str) -> Figure | None:
+def find_figure(connection: Connection, tenant_id: str | None, text: str, run: str | None = None) -> Figure | None:
     """The figure that someone named, in any letter case. `metric:NAME` is a metric whatever its name."""
     if (name := folded(text).replace("-", "_")) in BUILT_IN:
         return Figure(name, is_metric=False)
-    name, known = text.removeprefix(_METRIC), metric_names(connection, tenant_id)
+    name = text.removeprefix(_METRIC)
+    known = metric_names(connection, tenant_id) if run is None else sent_metric_names(connection, tenant_id)
     spellings = (each for each in sorted(known, key=name.__ne__) if folded(each) == folded(name))
     return next((Figure(each, is_metric=True) for each in spellings), None)
 

@@ -26,13 +26,15 @@ _MOST_METRICS = 20
 _WORST_TRACES = 5
 
 
-def tenant_of(connection: Connection, agent: str | None) -> str:
+def tenant_of(connection: Connection, agent: str | None, run: str | None = None) -> str:
     """The one tenant that has the agent, or any agent. Raises ScorestreamError."""
-    tenants = tenants_with(connection, agent, 5)
+    tenants = tenants_with(connection, agent, 5, run)
     if len(tenants) > 1:
         raise QueryError(
             f"Several tenants have such traces ({', '.join(tenants)}): choose one with ", Name("tenant"), "."
         )
+    if not tenants and run is not None:
+        raise ScorestreamError(f"No such trace is in the run {run}: `scorestream runs` lists the runs.")
     if not tenants:
         what = f"No trace has the agent {agent}" if agent else "There are no outcomes yet"
         raise ScorestreamError(f"{what}: `scorestream top` lists the agents.")
@@ -43,7 +45,7 @@ def why(connection: Connection, tenant_id: str, query: WhyQuery) -> WhyReply:
     """Every number is on the figure's own scale. Raises QueryError for an unknown figure."""
     bounds = query.bounds()
     with snapshot(connection):
-        if (figure := find_figure(connection, tenant_id, query.figure)) is None:
+        if (figure := find_figure(connection, tenant_id, query.figure, query.run)) is None:
             known = ", ".join(figure_names(connection, tenant_id)[:30])
             raise QueryError(f"This tenant has no figure {query.figure}: choose one of {known}.", at="figure")
         scale = figure.scales(connection, [tenant_id])[tenant_id]

@@ -28,9 +28,16 @@ DELETE FROM scorestream.metric_trend_cells WHERE ctid = ANY(ARRAY(
         FOR UPDATE SKIP LOCKED) hours))
 
 -- name: unused_scales
-SELECT tenant_id, metric FROM scorestream.metric_scales EXCEPT SELECT tenant_id, metric FROM scorestream.metric_cells
+-- Offline traces have no cells, so their metrics are looked for in their rows.
+SELECT tenant_id, metric
+FROM (SELECT tenant_id, metric FROM scorestream.metric_scales EXCEPT SELECT tenant_id, metric FROM scorestream.metric_cells) s
+WHERE NOT EXISTS (SELECT FROM scorestream.traces t
+                  WHERE t.tenant_id = s.tenant_id AND t.offline_run IS NOT NULL AND t.metrics::jsonb ? s.metric OFFSET 0)
 
 -- name: delete_unused_scales
 DELETE FROM scorestream.metric_scales s USING unnest(%b::text[], %b::text[]) AS w(tenant_id, metric)
 WHERE s.metric = w.metric AND s.tenant_id = w.tenant_id
   AND NOT EXISTS (SELECT FROM scorestream.metric_cells c WHERE c.tenant_id = s.tenant_id AND c.metric = s.metric)
+  AND NOT EXISTS (SELECT FROM scorestream.traces t
+                  WHERE t.tenant_id = s.tenant_id AND t.offline_run IS NOT NULL
+                    AND strpos(t.metrics COLLATE "C", to_json(s.metric)::text || ':') > 0 OFFSET 0)

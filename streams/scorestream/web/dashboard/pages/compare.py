@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request, Response
 
 from scorestream.postgres.connection import Connection
 from scorestream.reports.browsing import variants_by_agent
-from scorestream.reports.compare import CompareQuery, compare, policy_versions_by_agent
+from scorestream.reports.compare import CompareQuery, compare, names_by_agent
 from scorestream.web.dashboard.addresses import Address
 from scorestream.web.dashboard.pages.explore import filter_choices
 from scorestream.web.dashboard.rendering import render
@@ -13,7 +13,7 @@ from scorestream.web.service import Shared
 
 router = APIRouter()
 
-_VERSIONS_SHOWN = 500
+_NAMES_SHOWN = 500
 
 
 @router.get("/compare")
@@ -39,8 +39,8 @@ def _choices(
     connection: Connection, tenant_id: str, by: str, agent: str | None, sides: set[str | None]
 ) -> tuple[list[str], str | None, list[str]]:
     """The agents to choose among, the chosen one, and the names that A and B may take."""
-    if by == "policy_version":
-        everyone = policy_versions_by_agent(connection, tenant_id, _VERSIONS_SHOWN)
+    if by in ("policy_version", "run"):
+        everyone = names_by_agent(connection, tenant_id, "run" if by == "run" else "policy_version", _NAMES_SHOWN)
     else:
         everyone = variants_by_agent(connection, tenant_id)
     if by == "agent":

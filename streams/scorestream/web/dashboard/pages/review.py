@@ -74,7 +74,7 @@ async def label(
     reviewer = reviewer_of(service, visit.caller, visit.tenant_id)
     if (urn := query.urn) is None:
         raise invalid("is required", "query", "urn")
-    onward = {"tenant": visit.tenant_id, "queue": query.queue, "agent": query.agent}
+    onward = {"tenant": visit.tenant_id, "queue": query.queue, "agent": query.agent, "run": query.run}
     onward["since"] = request.query_params.get("since") or None
     if "skip" in form:
         await skip_trace(service, reviewer, urn)
