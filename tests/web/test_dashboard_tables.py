@@ -64,7 +64,17 @@ def test_each_form_of_groundedness_gives_a_row_for_each_statement(meta):
 )
 def test_the_statements_scale_is_the_one_that_gives_the_calls_score(scores, ret, top):
     reasons = [{"criteria": "It rains.", "score": score} for score in scores]
-    assert call_table([{"ret": ret, "meta": {"reasons": reasons}}]).statement_top == top
+    assert call_table([{"ret": ret, "meta": {"reasons": reasons}}]).statement_scale == (0, top)
+
+
+@pytest.mark.parametrize(
+    ("rets", "result", "scale"),
+    [([1], 0, (1, 5)), ([1, 5], 0.5, (1, 5)), ([1], 1, (0, 1)), ([0.5], 0.5, (0, 1)), ([1], 0.5, (1, 5))],
+)
+def test_the_calls_of_a_judge_on_1_to_5_are_on_the_scale_that_gives_its_result(rets, result, scale):
+    calls = [{"ret": ret, "meta": {"reasons": [{"criteria": "It rains.", "score": ret}]}} for ret in rets]
+    table = call_table(calls, (1, 5), result)
+    assert (table.scale, table.statement_scale, [call.score for call in table.calls]) == (scale, scale, rets)
 
 
 def test_reasons_that_are_not_statements_stay_a_column():

@@ -46,6 +46,7 @@ def test_the_page_and_the_api_give_each_terms_grade_and_share_and_the_case(make_
     with chromium() as browser, watched_page(browser, server.url, key) as page:
         page.goto("/trace?tenant=default&urn=T")
         expect(page.locator("#rubric .answer")).to_contain_text("The gate has a grade: 1.000 x (0.5 + 0.675) - 0.5")
+        expect(page.locator(".tile > span")).to_have_text(["Composite", "Gate", "Quality", "Veto", "Reward"])
         rows = [" ".join(row.split()) for row in page.locator("#terms tbody tr").all_inner_texts()]
         assert rows[:4] == [
             "leak veto not tripped",

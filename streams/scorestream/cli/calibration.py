@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from scorestream.cli.output import cell, out, printable, table
+from scorestream.decimals import decimals
 from scorestream.postgres.connection import Row
 from scorestream.reports.calibration.inference import FEWEST_LABELS
 
@@ -40,7 +41,7 @@ def _disagreements(found: Row) -> Iterator[str]:
     if worst:
         yield "Worst disagreements, for `scorestream show`:"
     for metric, trace in worst:
-        yield f"  {trace['trace_urn']}  {metric} {trace['judge']:.2f}, people {trace['people']:.2f}"
+        yield f"  {trace['trace_urn']}  {metric} {decimals(trace['judge'])}, people {decimals(trace['people'])}"
 
 
 def _shares(found: Row) -> Iterator[str]:
@@ -64,7 +65,7 @@ def _estimate(estimate: Row) -> Iterator[str]:
     if own["scale"] != [0, 1] or not own["higher_is_better"]:
         yield f"  On the metric's own scale: {_interval(own)}"
     if estimate["judges_mean"] is not None:
-        yield f"  The judges' own mean: {estimate['judges_mean']:.3f}"
+        yield f"  The judges' own mean: {decimals(estimate['judges_mean'], 3)}"
     yield f"  The {estimate['labels']:,} labels alone: {_interval(alone)}"
     if estimate["worth"] is not None:
         yield f"  With the judges, each label was worth {estimate['worth']:.1f}."
@@ -73,4 +74,4 @@ def _estimate(estimate: Row) -> Iterator[str]:
 
 
 def _interval(figures: Row) -> str:
-    return f"{figures['mean']:.3f} ({figures['low']:.3f} to {figures['high']:.3f})"
+    return "{} ({} to {})".format(*(decimals(figures[name], 3) for name in ("mean", "low", "high")))

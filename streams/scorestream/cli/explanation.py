@@ -1,28 +1,31 @@
 """One trace's score, explained in the terminal."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from scorestream.cli.leaderboards import steps_text
 from scorestream.cli.output import cell, out, printable, table
+from scorestream.decimals import decimals, dollars
+from scorestream.scores.scales import MetricScale
 
 Row = dict[str, Any]
 
 _EXPIRED = "its comment has expired"
 
 
-def print_trace(trace: Row) -> None:
+def print_trace(trace: Row, scales: Mapping[str, MetricScale]) -> None:
     """It takes a page of the trace."""
     out.print(printable(trace["trace_urn"]), style="bold")
     facts = {name: trace[name] for name in ("tenant_id", "agent", "variant", "task_type", "status", "pattern_id")}
     out.print("   ".join(f"{name.removesuffix('_id')} {cell(fact)}" for name, fact in facts.items() if fact))
     if trace["outcome"] is None:
         out.print("No outcome has arrived yet.")
-    elif steps := steps_text(trace["outcome"]["steps"]):
-        out.print(printable(f"steps {steps}"))
+    else:
+        _print_run(trace["outcome"])
     if "text_expired" in (trace["outcome"] or ()):
         out.print("Its input, output and other payloads have expired.")
     out.print()
-    _print_records(trace)
+    _print_records(trace, scales)
     _print_raw(trace["raw_feedback"])
     _print_results(trace["results"])
     (_print_rubric if trace["rubric"] else _print_composite)(trace)
@@ -35,6 +38,26 @@ def print_trace(trace: Row) -> None:
     _print_left_out(trace)
 
 
+def _print_run(outcome: Row) -> None:
+    if outcome["error_type"]:
+        out.print(printable(f"error {outcome['error_type']}"), style="bold red")
+    for line in (outcome["error"] or {}).get("message", "").splitlines():
+        out.print(f"  {printable(line)}", soft_wrap=True)
+    if steps := steps_text(outcome["steps"]):
+        out.print(printable(f"steps {steps}"))
+    by_model = outcome["usage_by_model"] or []
+    if spent := _spent(outcome):
+        out.print(f"spent {spent}")
+    for usage in by_model if len(by_model) > 1 else ():
+        out.print(printable(f"  {usage.get('model', 'no model')}: {_spent(usage) or 'unknown'}"))
+
+
+def _spent(usage: Row) -> str:
+    cost, tokens = usage.get("cost_usd"), {"in": usage.get("input_tokens"), "out": usage.get("output_tokens")}
+    parts = [] if cost is None else [dollars(cost)]
+    return ", ".join(parts + [f"{count:,} tokens {way}" for way, count in tokens.items() if count is not None])
+
+
 def _print_left_out(trace: Row) -> None:
     lists = {"records": "records, the heaviest first", "results": "results", "raw_feedback": "that move no score"}
     for name, words in lists.items():
@@ -44,7 +67,7 @@ def _print_left_out(trace: Row) -> None:
         out.print(f"It goes on: add --offset {trace['next_offset']}.")
 
 
-def _print_records(trace: Row) -> None:
+def _print_records(trace: Row, scales: Mapping[str, MetricScale]) -> None:
     records = trace["records"]
     if not records:
         return
@@ -55,7 +78,7 @@ def _print_records(trace: Row) -> None:
             record["score"],
             record["weight"],
             _percent(record["share"]),
-            _about(record),
+            _about(record, scales.get(record["metric"])),
         )
         for record in sorted(records, key=lambda record: _ORDER.index(record["dimension"]))
     ]
@@ -68,10 +91,14 @@ def _print_records(trace: Row) -> None:
 _ORDER = ("correctness", "completeness", "efficiency", "none")
 
 
-def _about(record: Row) -> str:
+def _about(record: Row, scale: MetricScale | None) -> str:
     parts = [record["metric"], record["actor_urn"], record["origin_urn"] and f"by {record['origin_urn']}"]
     if record["value"] is not None:
         parts.append(f"sent as {record['value']}")
+    elif scale and abs(scale.value(record["score"]) - record["score"]) > 1e-9:
+        falls = "" if scale.higher_is_better else " where lower is better"
+        given = f"gave {cell(scale.value(record['score']))} on its scale of {scale.low:g} to {scale.high:g}{falls}"
+        parts.append(f"{given}, which is this score on -1 to 1")
     parts += (f"on {of} {record[f'{of}_id']}" for of in ("session", "step") if record[f"{of}_id"])
     if record["kind"] == "outcome":
         facts = record["metadata"]
@@ -82,7 +109,7 @@ def _about(record: Row) -> str:
         else:
             parts.append("asked again in the session" if record["feedback_source"] == "USER_RETRY" else "the status")
     if record["counts_as"] not in (None, record["score"]):
-        parts.append(f"counts as {record['counts_as']:z.3f}")
+        parts.append(f"counts as {cell(record['counts_as'])}")
     if comment := record["comment"]:
         parts.append(f'"{comment[:200]}"' + ("..." if len(comment) > 200 else ""))
     if "text_expired" in record:
@@ -125,7 +152,7 @@ def _print_rubric(trace: Row) -> None:
     how = (
         "the mean of the grades by their shares" if any(term["share"] for term in rubric["terms"]) else "with no shares"
     )
-    out.print(f"quality = {rubric['quality']:z.3f}, {how}")
+    out.print(f"quality = {decimals(rubric['quality'], 3)}, {how}")
     steps = [rubric["working"], "null" if rubric["composite"] is None else cell(rubric["composite"])]
     out.print(printable(f"{rubric['reason']}, so composite = {' = '.join(filter(None, steps))}"), style="bold")
     if rubric["composite"] != trace["composite"]:
@@ -143,9 +170,9 @@ def _print_composite(trace: Row) -> None:
         return
     rows = [(term["dimension"], term["value"], term["working"], term["term"], f"{term['weight']:g}") for term in terms]
     out.print(table(("dimension", "mean", "enters", "term", "weight"), rows, "Composite"))
-    products = " + ".join(f"{term['weight']:g} x {term['term']:z.3f}" for term in terms)
+    products = " + ".join(f"{term['weight']:g} x {decimals(term['term'], 3)}" for term in terms)
     total = sum(term["weight"] for term in terms)
-    out.print(f"composite = ({products}) / {total:g} = {trace['composite']:z.3f}", style="bold")
+    out.print(f"composite = ({products}) / {total:g} = {decimals(trace['composite'], 3)}", style="bold")
     out.print(
         f"evidence {cell(trace['evidence'])} at {cell(trace['last_feedback_at'])} UTC; now decayed composite "
         f"{cell(trace['decayed_composite'])}, outcome confidence {cell(trace['outcome_confidence'])}"

@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from scorestream.decimals import decimals
 from scorestream_client.json_bytes import dumps
 
 # A pipe has no width, and a table folded to 80 columns would cut the names that a script looks for.
@@ -29,7 +30,7 @@ def cell(value: object) -> str:
     if value is None:
         return "-"
     if isinstance(value, float):
-        return f"{value:z.3f}"
+        return decimals(value, 3)
     if isinstance(value, datetime):
         return f"{value:%Y-%m-%d %H:%M:%S}"
     return printable(str(value))

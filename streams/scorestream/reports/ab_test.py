@@ -7,6 +7,7 @@ put around the difference of two means.
 from math import log, sqrt
 from typing import Literal, NamedTuple
 
+from scorestream.decimals import decimals
 from scorestream.scores.stand_ins import ScoreSums
 
 MIN_REWARDS = 30
@@ -115,8 +116,9 @@ def verdict_in_words(name_a: str, name_b: str, found: Comparison, confidence: fl
     if difference is None or low is None or high is None:
         return None
     sure = f"{confidence * 100:.10g}% interval"
-    if verdict == "b":
-        return f"{name_b} is better than {name_a}, by {difference:z.4f} a {unit} ({sure} {low:z.4f} to {high:z.4f})."
     if verdict == "a":
-        return f"{name_a} is better than {name_b}, by {-difference:z.4f} a {unit} ({sure} {-high:z.4f} to {-low:z.4f})."
-    return f"Undecided: {name_b} may be up to {-low:z.4f} worse or {high:z.4f} better than {name_a} ({sure})."
+        name_a, name_b, difference, low, high = name_b, name_a, -difference, -high, -low
+    by, least, most, loss = (decimals(each, 4) for each in (difference, low, high, -low))
+    if verdict in ("a", "b"):
+        return f"{name_b} is better than {name_a}, by {by} a {unit} ({sure} {least} to {most})."
+    return f"Undecided: {name_b} may be up to {loss} worse or {most} better than {name_a} ({sure})."

@@ -9,7 +9,8 @@ WHERE o.session_id = %(session_id)s AND o.tenant_id = %(tenant_id)s
 -- name: turns
 -- A list of chat messages repeats the earlier turns, so only its last message is shown.
 SELECT o.trace_urn, o."timestamp", o.agent, o.status, o.actor_urn, o.model, o.duration_ms, o.cost_usd, t.composite,
-       coalesce(t.metrics, '{}')::json AS metrics, left(asked, $LETTERS) AS input, left(answered, $LETTERS) AS output,
+       sent.error_type, coalesce(t.metrics, '{}')::json AS metrics,
+       left(asked, $LETTERS) AS input, left(answered, $LETTERS) AS output,
        coalesce(greatest(length(asked), length(answered)) > $LETTERS, false) AS is_cut,
        o.text_expired IS true AS text_expired
 FROM (
@@ -17,20 +18,34 @@ FROM (
     ORDER BY "timestamp", trace_urn OFFSET %(offset)s LIMIT %(limit)s
 ) o
 LEFT JOIN scorestream.traces t ON t.trace_urn = o.trace_urn AND t.tenant_id = o.tenant_id,
-     json_to_record(o.body) AS sent(input json, output json),
+     json_to_record(o.body) AS sent(input json, output json, error_type text),
      LATERAL (SELECT coalesce(input -> -1 ->> 'content', input #>> '{}') AS asked,
                      coalesce(output -> -1 ->> 'content', output #>> '{}') AS answered OFFSET 0) shown
 ORDER BY o."timestamp", o.trace_urn
 
--- name: comments
-SELECT trace_urn, comment FROM (
-    SELECT trace_urn, comment, "timestamp" FROM scorestream.records
-    WHERE trace_urn = ANY(%(urns)s) AND tenant_id = %(tenant_id)s AND score IS NOT NULL
-    UNION ALL
-    SELECT trace_urn, comment, "timestamp" FROM scorestream.raw_feedback
-    WHERE trace_urn = ANY(%(urns)s) AND tenant_id = %(tenant_id)s
-) said
-WHERE comment <> '' ORDER BY "timestamp", comment
+-- name: turn_ratings
+SELECT * FROM (
+    SELECT *, count(*) OVER (PARTITION BY trace_urn),
+           row_number() OVER (PARTITION BY trace_urn ORDER BY comment <> '' IS NOT true, "timestamp", id) AS place
+    FROM $FEEDBACK WHERE trace_urn = ANY(%(urns)s) AND tenant_id = %(tenant_id)s AND session_id IS NULL) ranked
+WHERE place <= %(limit)s ORDER BY "timestamp", comment, id
+
+-- name: session_ratings
+-- A session's feedback counts on one of its traces, which may be on another page of turns.
+SELECT * FROM (
+    SELECT *, count(*) OVER () FROM $FEEDBACK
+    WHERE tenant_id = %(tenant_id)s AND session_id IS NOT NULL AND trace_urn = ANY(ARRAY(
+        SELECT trace_urn FROM scorestream.standing_outcomes WHERE session_id = %(session_id)s AND tenant_id = %(tenant_id)s))
+    ORDER BY comment <> '' IS NOT true, "timestamp", id LIMIT %(limit)s) chosen
+ORDER BY "timestamp", comment, id
+
+-- name: first_outcomes
+SELECT body::text FROM (
+    SELECT place, body, sum(bytes) OVER (ORDER BY place) - bytes AS bytes_before
+    FROM unnest(%(urns)s::text[]) WITH ORDINALITY AS asked(urn, place),
+         LATERAL (SELECT body, octet_length(body::text) AS bytes FROM scorestream.standing_outcomes
+                  WHERE trace_urn = urn AND tenant_id = %(tenant_id)s OFFSET 0) o) sized
+WHERE bytes_before < %(bytes)s ORDER BY place
 
 -- name: expired_comments
 SELECT trace_urn, count(*) FROM (

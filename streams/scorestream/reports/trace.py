@@ -8,12 +8,14 @@ from scorestream.postgres.statements import statements
 from scorestream.reports.browsing import traces_meant_by
 from scorestream.reports.expired import mark_expired, may_have_expired
 from scorestream.reports.reward_reasons import why_no_reward
+from scorestream.reports.scales import metric_scales
 from scorestream.reports.trace_lists import Page, check_lengths, own_results, page_of_lists, whole_lists
 from scorestream.reports.trace_query import TraceQuery, TraceReply
 from scorestream.scores.explain import explain_composite, explain_rubric
 from scorestream.scores.figures import grade_trace
 from scorestream.scores.kept import with_kept
 from scorestream.scores.records import Trace
+from scorestream.scores.scales import MetricScale
 from scorestream.scores.store.rubrics import rubric_facts
 from scorestream.scores.store.traces import kept_records, summaries
 from scorestream.scores.store.transactions import Transaction, current
@@ -86,6 +88,12 @@ def explain_trace(
         "reward": rewards[0] if rewards else None,
     }
     return cast(TraceReply, found | {"reward_reason": why_no_reward(found, own, rules)})
+
+
+def scales_of(connection: Connection, trace: TraceReply) -> dict[str, MetricScale]:
+    """The scale of each metric that the trace's results and records name."""
+    names = {result["name"] for result in trace["results"]} | {record["metric"] for record in trace["records"]}
+    return metric_scales(connection, trace["tenant_id"], [name for name in names if name])
 
 
 def served_trace(connection: Connection, tenant_id: str, query: TraceQuery) -> TraceReply:

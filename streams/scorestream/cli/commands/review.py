@@ -5,6 +5,7 @@ import typer
 from scorestream.cli.options import Config, Json, open_database, read_settings
 from scorestream.cli.output import err, out, print_json, printable
 from scorestream.cli.queries import Typed, with_query
+from scorestream.decimals import decimals
 from scorestream_client.errors import ScorestreamError
 from scorestream_client.json_bytes import dumps
 
@@ -83,6 +84,6 @@ def _print_sheet(sheet: "Row", is_labelled: bool) -> None:
         for question in sheet["questions"]:
             answers = " | ".join(question["choices"]) or "{:g} to {:g}".format(*question["scale"])
             lines.append(f"Answer with: --label {question['metric']}={answers}")
-    lines += [f"Judge {judge['metric']}: {judge['value']:.2f}" for judge in trace["judges"] or ()]
+    lines += [f"Judge {judge['metric']}: {decimals(judge['value'])}" for judge in trace["judges"] or ()]
     for line in lines:
         out.print(printable(line), soft_wrap=True)

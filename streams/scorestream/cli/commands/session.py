@@ -1,3 +1,6 @@
+from collections.abc import Mapping
+from typing import Any
+
 from scorestream.cli.options import Config, Json, open_database
 from scorestream.cli.output import cell, err, out, print_json, printable
 from scorestream.cli.queries import OneTenant, Typed, with_query
@@ -16,20 +19,33 @@ def session(typed: Typed, tenant: OneTenant = None, as_json: Json = False, confi
         print_json(found)
         return
     out.print(f"{printable(query.session_id)}: turns {found['traces']:,}, mean composite {cell(found['composite'])}")
+    _print_ratings(found, "the session")
     for turn in found["turns"]:
         facts = [turn["timestamp"], turn["trace_urn"], turn["status"], turn["composite"]]
-        metrics = [f"{cell(each['metric'])} {cell(each['value'])}" for each in turn["metrics"]]
-        out.print(f"\n{turn['turn']}. {'  '.join([*map(cell, facts), *metrics])}")
+        facts += [turn["error_type"]] if turn["error_type"] else []
+        out.print(f"\n{turn['turn']}. {'  '.join(map(cell, facts))}")
         if turn["text_expired"]:
             out.print("   Its text has expired.")
-        for name, text in (
-            ("input", turn["input"]),
-            ("output", turn["output"]),
-            *(("comment", c) for c in turn["comments"]),
-        ):
+        for name, text in (("input", turn["input"]), ("output", turn["output"])):
             if text:
                 out.print(f"   {name}: {printable(text)}")
+        _print_ratings(turn, "the turn")
         if turn["expired_comments"]:
             out.print(f"   Comments that have expired: {turn['expired_comments']:,}.")
     if found["next_offset"]:
         err.print(f"It goes on: add --offset {found['next_offset']}.")
+
+
+def _print_ratings(rated: Mapping[str, Any], what: str) -> None:
+    for rating in rated["ratings"]:
+        parts = [
+            rating["metric"] or rating["feedback_source"],
+            None if rating["value"] is None else cell(rating["value"]),
+            rating["scale"] and "on {:g} to {:g}".format(*rating["scale"]),
+            rating["actor_urn"] and f"by {rating['actor_urn']}",
+            rating["comment"] and f'"{rating["comment"]}"',
+        ]
+        about = f"step {rating['step_id']}" if rating["step_id"] else what
+        out.print(printable(f"   of {about}: {' '.join(filter(None, parts))}"), soft_wrap=True)
+    if rated["ratings_left_out"]:
+        out.print(f"   Ratings of {what} that are left out: {rated['ratings_left_out']:,}. `show` has them.")

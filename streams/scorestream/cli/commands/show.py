@@ -16,7 +16,7 @@ def show(typed: Typed, tenant: Tenant = None, as_json: Json = False, config: Con
     """Show one trace, and why it scored as it did."""
     from scorestream.cli.explanation import print_trace
     from scorestream.reports.expired import may_have_expired
-    from scorestream.reports.trace import explain_trace, trace_meant_by
+    from scorestream.reports.trace import explain_trace, scales_of, trace_meant_by
     from scorestream.reports.trace_query import TraceQuery
 
     query = typed.read(TraceQuery)
@@ -24,6 +24,7 @@ def show(typed: Typed, tenant: Tenant = None, as_json: Json = False, config: Con
     with open_database() as connection:
         meant = trace_meant_by(connection, query.urn, tenant)
         trace = None if meant is None else explain_trace(connection, *meant, page)
+        scales = scales_of(connection, trace) if trace else {}
         expired = "" if trace else may_have_expired(connection, tenant)
     if trace is None:
         raise ScorestreamError(
@@ -33,4 +34,4 @@ def show(typed: Typed, tenant: Tenant = None, as_json: Json = False, config: Con
     if as_json:
         print_json(trace)
     else:
-        print_trace(dict(trace))
+        print_trace(dict(trace), scales)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
+from scorestream.decimals import decimals
 from scorestream.reports.why.causes import LEAST_TRACES
 
 Found = Mapping[str, Any]
@@ -17,9 +18,9 @@ TOO_LITTLE_KNOWN = (
 def apart(*numbers: float) -> list[str]:
     """The numbers with two decimals, or with up to four if they would look alike."""
     for digits in (2, 3, 4):
-        if len(set(written := [f"{number:z.{digits}f}" for number in numbers])) == len(numbers):
+        if len(set(written := [decimals(number, digits) for number in numbers])) == len(numbers):
             return written
-    return [f"{number:z.2f}" for number in numbers]
+    return [decimals(number) for number in numbers]
 
 
 def signed(number: float) -> str:
@@ -55,7 +56,7 @@ def cause_text(cause: Found, higher_is_better: bool, now: datetime) -> str:
     is_higher = (cause["contribution"] > 0) == grew
     words = ("lower", "higher") if higher_is_better else ("better", "worse")
     if cause["is_new"]:
-        return f"{name} is new, and scores {words[is_higher]}: {after['mean']:z.2f}, on {share} of traces{when}"
+        return f"{name} is new, and scores {words[is_higher]}: {decimals(after['mean'])}, on {share} of traces{when}"
     return (
         f"{'more' if grew else 'less'} {'' if cause['value'] is None else 'traffic of '}{name}, "
         f"which scores {words[is_higher]}: {_percent(before['share'])} to {share} of traces{when}"

@@ -1,14 +1,17 @@
 """A result's calls and groundedness statements, as tables. `args` and `meta` may be any JSON."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
 COLUMNS = 8
 """The most columns that `args` and `meta` each get. Further keys share the last column."""
 
-_TOPS = (1, 3, 5, 10, 100)
+Scale = tuple[float, float]
+
+_UNIT: Scale = (0, 1)
+_STATEMENT_SCALES: tuple[Scale, ...] = (_UNIT, (0, 3), (0, 5), (1, 5), (0, 10), (1, 10), (0, 100))
 _OTHER = "…"
 _STATEMENT = re.compile(r"STATEMENT \d+:")
 _LABEL = re.compile(r"^[ \t]*(Criteria|Supporting Evidence|Score):", re.MULTILINE | re.IGNORECASE)
@@ -24,6 +27,7 @@ class Call(NamedTuple):
     args: dict[str, Any]
     ret: Any
     score: float | None
+    """The mean of what it returned, on the table's `scale`. None unless that is all numbers on the scale."""
     meta: dict[str, Any]
     statements: list[Statement]
 
@@ -32,45 +36,55 @@ class CallTable(NamedTuple):
     arg_names: list[str]
     meta_names: list[str]
     calls: list[Call]
-    statement_top: int
-    """The top of the scale of the statements' scores."""
+    scale: Scale
+    statement_scale: Scale
 
 
-def call_table(calls: Iterable[dict[str, Any]]) -> CallTable:
-    rows = []
-    for call in calls:
-        meta, statements = _take_statements(_named(call.get("meta"), "meta"))
-        rows.append(Call(_named(call.get("args"), "args"), call.get("ret"), _mean(call.get("ret")), meta, statements))
-    return CallTable(_columns([row.args for row in rows]), _columns([row.meta for row in rows]), rows, _top(rows))
+def call_table(calls: Sequence[dict[str, Any]], scale: Scale = _UNIT, result: float | None = None) -> CallTable:
+    """`scale` is the one on which an outside judge gave its result, and `result` is that from 0 to 1.
 
-
-def _top(calls: list[Call]) -> int:
-    """The top of the statements' scale, which judges do not state.
-
-    It is the scale on which they average to each call's score, or else the shortest that holds them all.
+    Such a judge's calls may be on its scale, or from 0 to 1 as a Feedback's are.
     """
+    returned = [_numbers(call.get("ret")) for call in calls]
+    own = _likeliest((scale, _UNIT), [(result, [number for numbers in returned for number in numbers])]) or scale
+    rows = []
+    for call, numbers in zip(calls, returned, strict=True):
+        meta, statements = _take_statements(_named(call.get("meta"), "meta"))
+        score = fmean(numbers) if numbers and all(own[0] <= number <= own[1] for number in numbers) else None
+        rows.append(Call(_named(call.get("args"), "args"), call.get("ret"), score, meta, statements))
     scored = [
-        (call.score, scores)
-        for call in calls
-        if (scores := [each.score for each in call.statements if isinstance(each.score, int | float)])
+        (None if row.score is None else _fraction(row.score, own), _numbers([each.score for each in row.statements]))
+        for row in rows
     ]
-    highest = max((score for _, scores in scored for score in scores), default=0)
-    holding = [top for top in _TOPS if highest <= top] or [_TOPS[-1]]
-    for top in holding:
-        if all(ret is not None and abs(sum(scores) / len(scores) / top - ret) < 0.006 for ret, scores in scored):
-            return top
-    return holding[0]
+    of_statements = _likeliest((own, *_STATEMENT_SCALES), scored) or _STATEMENT_SCALES[-1]
+    names = _columns([row.args for row in rows]), _columns([row.meta for row in rows])
+    return CallTable(*names, rows, own, of_statements)
+
+
+def _likeliest(scales: Sequence[Scale], groups: list[tuple[float | None, list[float]]]) -> Scale | None:
+    """The scale of some groups of numbers, which judges do not state. Each group has its mean from 0 to 1, if known.
+
+    It is the scale on which every group averages to its mean, or else the first that holds all the numbers.
+    """
+    groups = [(mean, numbers) for mean, numbers in groups if numbers]
+    holding = [each for each in scales if all(each[0] <= min(own) and max(own) <= each[1] for _, own in groups)]
+    for scale in holding:
+        if all(mean is not None and abs(_fraction(fmean(own), scale) - mean) < 0.006 for mean, own in groups):
+            return scale
+    return holding[0] if holding else None
+
+
+def _fraction(number: float, scale: Scale) -> float:
+    return (number - scale[0]) / (scale[1] - scale[0])
 
 
 def _named(value: Any, name: str) -> dict[str, Any]:
     return dict(value) if isinstance(value, dict) else {} if value is None else {name: value}
 
 
-def _mean(ret: Any) -> float | None:
-    numbers = list(ret.values()) if isinstance(ret, dict) else ret if isinstance(ret, list) else [ret]
-    if not numbers or not all(isinstance(number, int | float) and 0 <= number <= 1 for number in numbers):
-        return None
-    return fmean(numbers)
+def _numbers(ret: Any) -> list[float]:
+    items = ret.values() if isinstance(ret, dict) else ret if isinstance(ret, list) else [ret]
+    return [item for item in items if isinstance(item, int | float)]
 
 
 def _columns(rows: list[dict[str, Any]]) -> list[str]:

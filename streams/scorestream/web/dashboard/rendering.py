@@ -12,10 +12,12 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from scorestream.decimals import decimals, dollars
 from scorestream.web.dashboard.assets import map_style_ids
 from scorestream.web.dashboard.calls import call_table
 from scorestream.web.dashboard.grades import grade
 from scorestream.web.dashboard.names import label, short
+from scorestream.web.dashboard.runs import run_view, structured, words_of
 from scorestream.web.dashboard.tracers import setups
 from scorestream_client.json_bytes import dumps
 
@@ -49,7 +51,7 @@ _TITLES = {
 
 
 def _figure(value: float | None, digits: int = 2) -> str:
-    return "\N{EN DASH}" if value is None else f"{value:z,.{digits}f}"
+    return "\N{EN DASH}" if value is None else decimals(value, digits, grouped=True)
 
 
 def _percent(value: float | None) -> str:
@@ -91,6 +93,9 @@ _templates = Environment(
 )
 _templates.filters.update(
     figure=_figure,
+    dollars=dollars,
+    structured=structured,
+    words=words_of,
     percent=_percent,
     time=_time,
     span=_span,
@@ -99,7 +104,9 @@ _templates.filters.update(
     literal=_literal,
     shell=shlex.quote,
 )
-_templates.globals.update(grade=grade, label=label, call_table=call_table, map_style_ids=map_style_ids)
+_templates.globals.update(
+    grade=grade, label=label, call_table=call_table, run_view=run_view, map_style_ids=map_style_ids
+)
 _templates.policies.update({"json.dumps_function": lambda value: dumps(value).decode(), "json.dumps_kwargs": {}})
 
 

@@ -2,8 +2,10 @@
 
 from fastapi import APIRouter, Request, Response
 
-from scorestream.reports.session import SessionQuery, session_turns
+from scorestream.postgres.database import snapshot
+from scorestream.reports.session import SessionQuery, first_outcomes, session_turns
 from scorestream.web.dashboard.rendering import render
+from scorestream.web.dashboard.runs import run_view
 from scorestream.web.dashboard.sessions import Visitor
 from scorestream.web.service import Shared
 
@@ -12,7 +14,14 @@ router = APIRouter()
 
 @router.get("/session")
 def session(request: Request, service: Shared, visit: Visitor) -> Response:
+    """A page has fewer turns where their outcomes are large."""
     query = SessionQuery.read(dict(request.query_params))
-    with service.pool.use() as connection:
+    with service.pool.use() as connection, snapshot(connection):
         found = session_turns(connection, visit.tenant_id, query)
-    return render(request, "session.html", session=found)
+        outcomes = first_outcomes(connection, visit.tenant_id, [turn["trace_urn"] for turn in found["turns"]])
+    seen: set[tuple[str, str]] = set()
+    turns = [
+        (turn, outcome | {"text_expired": turn["text_expired"]}, run_view(outcome, turn["ratings"], seen))
+        for turn, outcome in zip(found["turns"], outcomes, strict=False)
+    ]
+    return render(request, "session.html", session=found, turns=turns, offset=query.offset)

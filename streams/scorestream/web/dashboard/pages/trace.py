@@ -5,10 +5,11 @@ from fastapi.responses import RedirectResponse
 
 from scorestream.reports.browsing import traces_meant_by
 from scorestream.reports.expired import may_have_expired
-from scorestream.reports.scales import metric_scales
-from scorestream.reports.trace import explain_trace
+from scorestream.reports.ratings import rating_of
+from scorestream.reports.trace import explain_trace, scales_of
 from scorestream.reports.trace_query import TraceQuery
 from scorestream.web.dashboard.rendering import link, render
+from scorestream.web.dashboard.runs import run_view
 from scorestream.web.dashboard.sessions import Visitor
 from scorestream.web.service import Shared
 
@@ -23,8 +24,10 @@ def trace(request: Request, service: Shared, visit: Visitor) -> Response:
     urn, page = query.urn, query.page(heaviest_first=True)
     with service.pool.use() as connection:
         if found := explain_trace(connection, visit.tenant_id, urn, page):
-            scales = metric_scales(connection, visit.tenant_id, {result["name"] for result in found["results"]})
-            return render(request, "trace.html", trace=found, scales=scales, page=page)
+            scales = scales_of(connection, found)
+            feedback = [dict(row) for row in (*found["records"], *found["raw_feedback"]) if row["step_id"]]
+            view = found["outcome"] and run_view(found["outcome"], [rating_of(row, scales) for row in feedback])
+            return render(request, "trace.html", trace=found, view=view, scales=scales, page=page)
         meant = [urn for _, urn in traces_meant_by(connection, visit.tenant_id, urn.strip())]
         if not meant:
             raise HTTPException(404, _UNKNOWN + may_have_expired(connection, visit.tenant_id))

@@ -26,9 +26,15 @@ function element(tag, className, ...children) {
 
 const own = (byName, name) => (Object.hasOwn(byName, name) ? byName[name] : undefined);
 
+// A value too small for two decimals gets two significant digits, as in decimals.py.
+function figure(value) {
+  const isSmall = Math.abs(value) >= 1e-10 && Math.abs(value) < 0.01;
+  return isSmall ? value.toLocaleString("en", { maximumSignificantDigits: 2 }) : value.toFixed(2).replace("-0.00", "0.00");
+}
+
 function pill(value, grade) {
   if (value == null && (!grade || grade === "unknown")) return element("span", "muted", "–");
-  const words = value == null ? grade.replace("none", "waiting") : value.toFixed(2).replace("-0.00", "0.00");
+  const words = value == null ? grade.replace("none", "waiting") : figure(value);
   return Object.assign(element("span", `pill ${grade}`, words), { title: grade });
 }
 
