@@ -1,5 +1,5 @@
-"""The filters, and the fields by which traces are told apart. A tag is the field `tag:KEY`, and a slice is one value
-of one field.
+"""The filters, and the fields by which traces are told apart. A tag is the field `tag:KEY`, a category is the field
+`category:NAME`, and a slice is one value of one field.
 
 Every command, route and form of filters is made from the declarations here. They are in the client so that settings
 can hold filters too.
@@ -19,18 +19,24 @@ FIELDS = ("agent", "variant", "task_type", "model", "environment", "policy_versi
 RUN = "run"
 """The field and the filter for the column `offline_run`. It is not in FIELDS, since production has no value in it."""
 TAG = "tag:"
-_TYPED_TAG = re.compile(r"tags?[:=.](.+)", re.IGNORECASE | re.DOTALL)
+CATEGORY = "category:"
+_KEYED = {
+    prefix: re.compile(rf"{typed}[:=.](.+)", re.IGNORECASE | re.DOTALL)
+    for prefix, typed in ((TAG, "tags?"), (CATEGORY, "categor(?:y|ies)"))
+}
+"""The prefixes of the fields that have a key, each with the ways in which people type it."""
 
 
 def read_field(text: str) -> str:
     """The field that someone typed, such as `task-type` or `tag=plan`, in its one spelling. Raises ValueError."""
-    if tag := _TYPED_TAG.fullmatch(text):
-        return TAG + check_id(tag[1])
+    for prefix, typed in _KEYED.items():
+        if keyed := typed.fullmatch(text):
+            return prefix + check_id(keyed[1])
     name = text.strip().lower().replace("-", "_")
     if name in (RUN, "offline_run"):
         return RUN
     if name not in FIELDS:
-        raise ValueError(f"must be {', '.join(FIELDS)}, {RUN} or tag:KEY")
+        raise ValueError(f"must be {', '.join(FIELDS)}, {RUN}, category:NAME or tag:KEY")
     return name
 
 
@@ -43,8 +49,9 @@ def slice_parameters(field: str, value: str | None) -> dict[str, str]:
     """The filter that selects one slice, as a query string names it."""
     if value is None:
         return {"missing": field}
-    if field.startswith(TAG):
-        return {"tag": f"{field.removeprefix(TAG)}:{value}"}
+    if field.startswith((TAG, CATEGORY)):
+        name, _, key = field.partition(":")
+        return {name: f"{key}:{value}"}
     return {field: value}
 
 
@@ -87,8 +94,14 @@ class TraceFilters(BaseModel):
     tag: list[_Tag] | None = _filter(
         "Tag", "Only this KEY:VALUE. Repeat it for several.", max_length=20, examples=["KEY:VALUE"]
     )
+    category: list[_Tag] | None = _filter(
+        "Category", "Only this NAME:VALUE. Repeat it for several.", max_length=20, examples=["NAME:VALUE"]
+    )
     missing: list[FieldName] | None = _filter(
-        "Without", "Only traces without this field or tag:KEY.", max_length=20, examples=["model", "tag:KEY"]
+        "Without",
+        "Only traces without this field, tag:KEY or category:NAME.",
+        max_length=20,
+        examples=["model", "tag:KEY"],
     )
     metric: Id | None = _filter("Metric", "Only traces with a score in this metric.")
     min_value: Finite | None = _filter("Value from", "The lowest value of the metric, on its own scale.")

@@ -8,6 +8,7 @@ from typing import Annotated, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, field_validator, model_validator
 
 from scorestream_schemas import Dimension, FeedbackSource, limits
+from scorestream_schemas.categories import check_categories
 from scorestream_schemas.fields import ROUNDING_SLACK, Amount, Flag, Fraction, Id, Number, Scale
 
 _UNIT_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3_600, "d": 86_400, "w": 604_800}
@@ -84,9 +85,18 @@ class Metric(Section):
     dimension: Dimension | None = None
     source: FeedbackSource | None = None
     """What the scores of other projects' SDKs count as, since they name no source. None means EVALUATOR."""
+    categories: tuple[Id, ...] = ()
+    """If it has these, a signal's `value` is one of them, and moves no score."""
+
+    @field_validator("categories")
+    @classmethod
+    def _check_categories(cls, categories: tuple[str, ...]) -> tuple[str, ...]:
+        return categories and check_categories(categories)
 
     @model_validator(mode="after")
     def _check_labels(self) -> Self:
+        if self.categories and (self.labels or self.scale):
+            raise ValueError("categories have no score, so they take neither labels nor a scale")
         low, high = self.scale or (0.0, 1.0)
         if not all(low <= number <= high for number in self.labels.values()):
             raise ValueError(f"labels must lie on the metric's scale, {low:g} to {high:g}")

@@ -1,6 +1,6 @@
 """Categories: verdicts that are a word from a declared list, and move no score."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from scorestream_schemas import limits
 
@@ -11,9 +11,9 @@ def _folded(category: str) -> str:
     return "_".join(category.replace("-", " ").casefold().split())
 
 
-def declared_category(text: object, categories: Iterable[str]) -> str | None:
+def declared_category(text: object, categories: Sequence[str]) -> str | None:
     """The category that `text` names, in its declared spelling. `Wrong tool` and `wrong-tool` name `wrong_tool`."""
-    if not isinstance(text, str):
+    if not categories or not isinstance(text, str):
         return None
     wanted = _folded(text)
     return next((category for category in categories if _folded(category) == wanted), None)

@@ -31,7 +31,7 @@ class FeedbackRecord(TraceMessage):
     id: Id = Field(default_factory=lambda: uuid4().hex, description="The same for every version of one record.")
     feedback_type: FeedbackType
     feedback_source: FeedbackSource
-    score: Score | None = Field(None, description="Absent only where the record is retracted.")
+    score: Score | None = Field(None, description="Absent where the record is retracted, or its value is a category.")
     confidence: Fraction = 1.0
     actor_urn: Id | None = None
     comment: Comment | None = None
@@ -48,6 +48,7 @@ class FeedbackRecord(TraceMessage):
     version: str | None = Field(None, description="Of the messages with one kind and id, the greatest stands.")
     session_id: Id | None = Field(None, description="The session, where its signal named one in place of a trace.")
     step_id: Id | None = None
+    falling: Flag = Field(False, description="The value was read downwards, as the Feedback of its metric runs.")
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -1,5 +1,8 @@
 """Outside results follow their metric's direction, as a Feedback or `[metrics]` gives it."""
 
+import json
+import os
+
 import pytest
 from pytest import approx
 
@@ -79,15 +82,34 @@ def test_rescore_gives_a_plain_signals_result_its_new_score(judged):
     assert top(site, "slow") == (0.2, [0, 1], False)
 
 
-def test_init_warns_where_values_are_read_against_their_feedback(judged):
+def test_ratings_take_their_feedbacks_direction_also_through_a_rescore_but_a_thumb_up_stays_good(judged):
     site = judged.site
+    rating = {"feedback_source": "USER_RATING", "metric": "toxic", "actor_urn": "rater"}
+    values = {"r1": {"value": True}, "r2": {"value": 2, "scale": [1, 5]}, "r3": {"value": "up"}}
+    site.send("signals", *(rating | value | {"trace_urn": urn} for urn, value in values.items()))
+    site.wait()
+    query = "SELECT value, score FROM feedback_records WHERE actor_urn = 'rater' ORDER BY trace_urn"
+    expected = [{"value": True, "score": -1}, {"value": 2, "score": 0.5}, {"value": "up", "score": 1}]
+    assert site.sql(query) == expected
     assert site.json("init")["warnings"] == []
-    site.send("signals", {"trace_urn": "rated", "feedback_source": "USER_RATING", "metric": "toxic", "value": True})
+    site.config.write_text(site.config.read_text() + '[metrics.toxic]\ndimension = "completeness"\n')
+    site.run("rescore", "--yes")
+    assert site.sql(query) == expected
+    assert results(site, "toxic") == [(0.9, False)] * 4
+
+
+def test_init_warns_where_values_were_read_against_their_feedback(judged):
+    site = judged.site
+    site.send("signals", {"trace_urn": "rated", "feedback_source": "USER_RATING", "metric": "crude", "value": True})
     site.wait()
     site.config.write_text(site.config.read_text() + "[metrics.other]\nhigher_is_better = false\n")
-    declared, rated = site.json("init")["warnings"]
+    crude = 'from scorestream import Feedback\ncrude = Feedback(lambda: 0, "crude", higher_is_better=False)'
+    (site.folder / "crude_judge.py").write_text(crude)
+    site.config.write_text(site.config.read_text().replace("modules = [", 'modules = ["crude_judge", '))
+    env = {"PYTHONPATH": f"{site.env['PYTHONPATH']}:{site.folder}:{os.environ.get('PYTHONPATH', '')}"}
+    declared, rated = json.loads(site.execute("init", "--json", env=env).stdout)["warnings"]
     assert "'other', but its Feedback scores the other way" in declared
-    assert "'toxic', but stored values under that name were read the other way" in rated
+    assert "'crude', but values that came before it were read the other way" in rated
 
 
 def test_a_result_that_the_first_release_stored_turns_with_its_metric(make_site):

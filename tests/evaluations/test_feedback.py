@@ -316,3 +316,21 @@ def test_add_feedback_refuses_what_has_no_score_and_names_the_field(given, field
     with pytest.raises(InvalidEvent) as refusal:
         signal_fields(given, fields)
     assert str(refusal.value).startswith(start)
+
+
+def _selected(path, *texts):
+    result = Feedback(lambda text: 1, "f", selectors={"text": path}, if_missing="ignore").run({"data": list(texts)})
+    return [call.args["text"] for call in result.calls]
+
+
+def test_a_selectors_regex_matches_whole_texts_or_searches_and_never_backtracks():
+    assert _selected("$.data[?match(@, 'a|b+')]", "a", "ab", "bb", "bb\n", 1) == ["a", "bb"]
+    assert _selected("$.data[?search(@, 'b+')]", "a", "abc", 1) == ["abc"]
+    assert _selected("$.data[?match(@, '(a+)+b')]", "a" * 50_000, "aab") == ["aab"]
+    assert _selected("$.data[?search(@, $.data[0])]", "(", "a(") == []
+
+
+@pytest.mark.parametrize("pattern", ["(?=a)", "(a", "a)(b"])
+def test_a_selector_whose_regex_cannot_be_used_is_refused(pattern):
+    with pytest.raises(InvalidFeedback, match="regex"):
+        _selected(f"$.data[?match(@, '{pattern}')]")

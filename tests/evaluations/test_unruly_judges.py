@@ -12,8 +12,23 @@ from tests.support.waiting import eventually
 
 @pytest.fixture(scope="module")
 def judged(make_module_site):
-    judged = Judged(make_module_site, "main other guard toxic narrow ranked", 'timeout = "3s"')
-    judged.worker = judged.site.start("worker")
+    """It begins all that takes seconds of waiting, so that the tests wait side by side.
+
+    The judges that hold the interpreter have a process of their own, since replacing it repeats the calls in flight.
+    """
+    polite, unruly = "main other guard toxic narrow", "freezing spinning ranked silent crashing"
+    judged = Judged(make_module_site, f"{polite} {unruly}", 'timeout = "2s"')
+    patient = judged.site.folder / "patient.toml"
+    patient.write_text(judged.site.config.read_text().replace('"2s"', '"60s"'))
+    judged.worker = judged.site.start("worker", env={"JUDGES": polite, "SCORESTREAM_CONFIG": str(patient)})
+    judged.site.start("evaluate", "--port", 0, env={"JUDGES": unruly})
+    judged.server = judged.site.start("serve", "--port", 0)
+    judged.send("outage", other=["down:up"], guard=["busy:up"], narrow=["budget:up"])
+    judged.send("sound", toxic=[0, 0])
+    judged.result("sound", "done", "toxic")
+    judged.send("poisoned", toxic=["down:never"])
+    judged.send("bad", freezing=["regex"], spinning=["spin"], ranked=[0.13, 1], silent=["socket"])
+    judged.send("beside", freezing=[0.5], ranked=[0, 0.25, 1])
     return judged
 
 
@@ -28,18 +43,18 @@ def test_a_verifier_that_raises_holds_only_a_reward_that_nobody_waits_for(judged
 
 def test_an_outage_uses_no_attempt_obeys_retry_after_and_says_why_it_waits(judged):
     site = judged.site
-    judged.send("outage", other=["down:up"], guard=["busy:up"], narrow=["budget:up"])
     eventually(lambda: len(judged.calls("outage", "other")) > 3 and len(judged.calls("outage", "guard")) > 1)
     reasons = {
         "other": "The judge cannot reach its provider (ConnectionRefusedError).",
         "guard": "The judge's provider answered 429 (HTTPError).",
         "narrow": "Today's budget is spent.",
     }
-    assert {one["name"]: one["reason"] for one in site.json("lag")["waiting_evaluations"]} == reasons
+    waiting = {one["name"]: one["reason"] for one in site.json("lag")["waiting_evaluations"]}
+    assert {name: why for name, why in waiting.items() if name not in ("toxic", "silent")} == reasons
     said = [
         site.run("lag", env={"COLUMNS": "200"}).stdout,
         " ".join(one["message"] for one in site.json("doctor") if one["check"] == "evaluations"),
-        unescape(urlopen(f"{site.start('serve', '--port', 0).url}/operations").read().decode()),
+        unescape(urlopen(f"{judged.server.url}/operations").read().decode()),
     ]
     assert all(reason in text for reason in reasons.values() for text in said)
     assert not site.sql("SELECT FROM rewards WHERE trace_urn = 'outage'")
@@ -52,9 +67,6 @@ def test_an_outage_uses_no_attempt_obeys_retry_after_and_says_why_it_waits(judge
 
 
 def test_a_fault_that_keeps_coming_for_one_trace_fails_it(judged):
-    judged.send("sound", toxic=[0, 0])
-    judged.result("sound", "done", "toxic")
-    judged.send("poisoned", toxic=["down:never"])
     assert "while other calls succeeded" in judged.result("poisoned", "failed", "toxic")["error"]
     assert len(judged.result("sound", "done", "toxic")["calls"]) == 2
 
@@ -79,19 +91,17 @@ def test_a_changed_outcome_runs_again_only_the_judges_whose_inputs_changed(judge
 
 
 def test_calls_that_hold_or_end_the_interpreter_fail_and_those_beside_them_do_not(judged):
-    judged.send("bad", main=["regex"], other=["spin"], ranked=[0.13, 1], narrow=["socket"])
-    judged.send("beside", main=[0.5], ranked=[0, 0.25, 1])
-    assert [judged.result("beside", "done", name)["result"] for name in ("main", "ranked")] == [0.5, 0.25]
-    for name in ("main", "other", "ranked"):
-        assert "timed out after 3s" in judged.result("bad", "failed", name, final=False)["error"]
-    assert judged.result("bad", "failed")["attempts"] == 1
-    waits = "SELECT FROM results WHERE trace_urn = 'bad' AND error ~ 'did not answer within 3s' AND failures = 0"
+    assert [judged.result("beside", "done", name)["result"] for name in ("freezing", "ranked")] == [0.5, 0.25]
+    for name in ("freezing", "spinning", "ranked"):
+        assert "timed out after 2s" in judged.result("bad", "failed", name, final=False)["error"]
+    assert judged.result("bad", "failed", "freezing")["attempts"] == 1
+    waits = "SELECT FROM results WHERE trace_urn = 'bad' AND error ~ 'did not answer within 2s' AND failures = 0"
     eventually(lambda: judged.site.sql(waits))
 
-    judged.send("bad", {"timestamp": "2026-01-02T00:00:00Z"}, guard=["crash"])
-    assert "exited with 3" in judged.result("bad", "failed", "guard", final=False)["error"]
+    judged.send("bad", {"timestamp": "2026-01-02T00:00:00Z"}, crashing=["crash"])
+    assert "exited with 3" in judged.result("bad", "failed", "crashing", final=False)["error"]
     # The Feedback that froze a process still makes its calls at once.
-    judged.send("wide", main=["gate:wide"] * 20)
-    eventually(lambda: len(judged.calls("wide")) >= 20)
+    judged.send("wide", freezing=["gate:wide"] * 20)
+    eventually(lambda: len(judged.calls("wide", "freezing")) >= 20)
     judged.open("wide")
-    assert judged.result("wide", "done")["attempts"] == 1
+    assert judged.result("wide", "done", "freezing")["attempts"] == 1

@@ -8,6 +8,7 @@ import pytest
 TAU1 = Path(__file__).parents[3] / "shared" / "data" / "tau-bench" / "tau1_gpt4o_airline.jsonl"
 RUBRICS = '[metrics.tests]\n[rubrics."*"]\ngate = "tests"\n[rubrics.airline]\nshares = { OUTCOME = 1 }\n'
 RUBRICS += '[rubrics.qa]\ngate = "tests"\npass_at = 0.8\n'
+RUBRICS += '[metrics.safe]\n[rubrics.guarded]\ngate = "tests"\nvetoes = ["safe"]\n[rubrics.open]\nvetoes = ["safe"]\n'
 
 
 @pytest.fixture(scope="module")
@@ -76,3 +77,14 @@ def test_a_trial_passes_at_its_rubrics_pass_at_in_any_case_of_its_task_type(site
         site.send("signals", trace | {"feedback_source": "EVALUATOR", "metric": "tests", "score": 2 * result - 1})
     site.wait()
     assert site.json("passes", "--agent", "reader")[0]["all"] == 0.5
+
+
+@pytest.mark.parametrize("task_type", ["guarded", "open"])
+def test_a_trial_that_trips_a_veto_does_not_pass(site, task_type):
+    for number, safe in enumerate((1, -1)):
+        trace = {"tenant_id": task_type, "trace_urn": f"t{number}"}
+        site.send("outcomes", trace | {"agent": task_type, "task_type": task_type, "task_id": "x", "status": "success"})
+        verdict = trace | {"feedback_source": "EVALUATOR"}
+        site.send("signals", verdict | {"metric": "tests", "score": 1}, verdict | {"metric": "safe", "score": safe})
+    site.wait()
+    assert site.json("passes", "--agent", task_type)[0]["all"] == 0.5

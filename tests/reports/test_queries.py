@@ -35,7 +35,15 @@ SIDES = {"a": "sales", "b": "support", "by": "agent"}
 EVERY_FILTER = {
     **dict.fromkeys(Filters.model_fields, "x"),
     **dict.fromkeys(("min_score", "max_score", "min_value", "max_value"), "1"),
-} | {"status": "success", "evaluation": "failed", "tag": "a:b", "missing": "model", "since": "9d", "until": "now"}
+} | {
+    "status": "success",
+    "evaluation": "failed",
+    "tag": "a:b",
+    "category": "a:b",
+    "missing": "model",
+    "since": "9d",
+    "until": "now",
+}
 
 
 @pytest.fixture(scope="module")

@@ -74,6 +74,12 @@ async def _blocking(urn, item):
     return _obey("blocking", urn, item)
 
 
+def _kind(urn, item):
+    if item.startswith("gate:"):
+        _obey("kind", urn, item)
+    return item, {"why": f"because {item}"}
+
+
 def _second_best(scores):
     while 0.13 in scores:
         time.sleep(1)
@@ -91,6 +97,8 @@ def _all():
         _feedback("paced", calls_per_minute=600),
         _feedback("awaited", _awaited),
         _feedback("blocking", _blocking),
+        _feedback("kind", _kind, categories=["loop", "refusal", "none"]),
+        *map(_feedback, ("freezing", "spinning", "silent", "crashing")),
     ]
 
 

@@ -37,22 +37,19 @@ def signal_fields(given: Given, keywords: Mapping[str, Any]) -> dict[str, Any]:
     score = result.result
     if score is None and result.multi_result:
         score = sum(result.multi_result.values()) / len(result.multi_result)
-    if score is None:
-        raise InvalidEvent("result: is required, as a number from 0 to 1")
+    if (score is None) == (result.category is None):
+        raise InvalidEvent("result: is required, as a number from 0 to 1, or else a category, but not both")
     signal = {name: fields.get(name) for name in ("trace_urn", "tenant_id", "actor_urn", *_OF_THE_SIGNAL)} | {
         "id": "feedback:" + digest(canonical((result.name, result.actor_urn, *step))),
         "feedback_source": FeedbackSource.EVALUATOR,
         "metric": result.name,
         "calls": _fitted(result.calls) or None,
-        "metadata": {
-            AS_GIVEN: {
-                "result": score,
-                "multi_result": result.multi_result,
-                "higher_is_better": result.higher_is_better,
-            }
-        },
     }
     signal["timestamp"] = signal["timestamp"] or keywords.get("last_ts")
+    if score is None:
+        return signal | {"value": result.category}
+    as_given = {"result": score, "multi_result": result.multi_result, "higher_is_better": result.higher_is_better}
+    signal["metadata"] = {AS_GIVEN: as_given}
     if result.higher_is_better is None:  # A `value` takes its direction from the [metrics] settings.
         return signal | {"value": score, "scale": (0, 1)}
     return signal | {"score": 2 * score - 1 if result.higher_is_better else 1 - 2 * score}

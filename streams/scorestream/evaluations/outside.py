@@ -1,4 +1,4 @@
-"""Results that were computed elsewhere, and travel as EVALUATOR signals."""
+"""Results that were computed elsewhere, and travel as signals: those of an EVALUATOR, and any with a category."""
 
 import math
 from collections.abc import Mapping
@@ -6,15 +6,15 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from scorestream.scores.metrics import folded, metric_rules, read_value
+from scorestream.scores.metrics import declared_name, folded, is_thumb, metric_rules, read_value
 from scorestream.scores.records import Record
+from scorestream.signals.values import category_of
 from scorestream_client.json_bytes import canonical, digest
 from scorestream_client.rules import Metric, Rules
 from scorestream_client.trimming import size
-from scorestream_schemas import FeedbackSignal, FeedbackSource
+from scorestream_schemas import FeedbackSignal, FeedbackSource, limits
 from scorestream_schemas.evaluations import AS_GIVEN
 from scorestream_schemas.fields import Flag, Fraction
-from scorestream_schemas.limits import SCORES_BYTES
 
 UNNAMED = "evaluator"
 """The name of the result of a signal that has no `metric`."""
@@ -29,18 +29,23 @@ class _AsGiven(BaseModel):
     higher_is_better: Flag | None = None
 
 
-def in_judges_direction(record: Record, signal: FeedbackSignal, rules: Rules, judged: Directions) -> Record | None:
+def in_judges_direction(record: Record, rules: Rules, judged: Directions) -> Record | None:
     """The record with its value read downwards, if lower is better for the Feedback of its name. Otherwise None.
 
-    The new record keeps only its score, like the Feedback's own records, so that `[metrics]` does not read it again.
+    A thumb says good or bad, and not how much, so it is left as it is.
     """
-    if "value" not in record or signal.metric is None or judged.get(folded(signal.metric), True):
+    name, value = record["metric"], record.get("value")
+    if value is None or record["score"] is None or name is None or judged.get(folded(name), True) or is_thumb(value):
         return None
-    falling = metric_rules(rules, signal.metric).model_copy(update={"higher_is_better": False})
-    turned = record.copy()
-    turned["score"] = read_value(FeedbackSource.EVALUATOR, turned.pop("value"), turned.pop("scale", None), falling)
-    turned["metadata"] = signal.metadata
-    return turned
+    score = read_value(record["feedback_source"], value, record.get("scale"), metric_rules(rules, name), falling=True)
+    return {**record, "score": score, "falling": True}
+
+
+def is_outside_result(signal: FeedbackSignal, rules: Rules) -> bool:
+    """Whether the signal is a judge's, or gives or takes back a category."""
+    if signal.feedback_source is FeedbackSource.EVALUATOR:
+        return True
+    return bool(metric_rules(rules, signal.metric).categories if signal.retracted else category_of(signal, rules))
 
 
 def outside_result(signal: FeedbackSignal, record: Record, rules: Rules, judged: Directions) -> dict[str, Any]:
@@ -58,11 +63,19 @@ def outside_result(signal: FeedbackSignal, record: Record, rules: Rules, judged:
         "actor_urn": signal.actor_urn,
         "higher_is_better": True,
     }
-    if record["score"] is not None:
-        calls = [
-            {"id": call.id or f"{result_id}:{number}", "args": call.args, "ret": call.ret, "meta": call.meta}
-            for number, call in enumerate(signal.calls or ())
-        ]
+    calls = [
+        {"id": call.id or f"{result_id}:{number}", "args": call.args, "ret": call.ret, "meta": call.meta}
+        for number, call in enumerate(signal.calls or ())
+    ]
+    if category := category_of(signal, rules):
+        # Reports show the comments of scored records only, so this one becomes the reasoning of a call.
+        if record["comment"] and record["score"] is None:
+            calls.append(
+                {"id": f"{result_id}:comment", "args": {}, "ret": None, "meta": {"comment": record["comment"]}}
+            )
+        result |= {"status": "done", "name": declared_name(rules, result["name"]), "category": category}
+        result["calls"] = None if "calls" in record.get("expired", ()) else calls[: limits.CALLS]
+    elif record["score"] is not None:
         given = _as_given(signal.metadata.get(AS_GIVEN) if isinstance(signal.metadata, dict) else None)
         judged_higher = judged.get(folded(signal.metric or ""))
         result |= {"status": "done", "calls": None if "calls" in record.get("expired", ()) else calls}
@@ -70,13 +83,16 @@ def outside_result(signal: FeedbackSignal, record: Record, rules: Rules, judged:
         if "value" in record and signal.metric is not None:
             as_given = given and given.model_dump()
             result["reading"] = {"value": record["value"], "scale": record.get("scale"), "given": as_given}
+            result["reading"]["falling"] = "falling" in record
     return result
 
 
 def reread(name: str, reading: Mapping[str, Any], rules: Rules, judged: Directions) -> dict[str, Any]:
     """The figures that a result which was sent as a `value` has under these rules. Raises InvalidEvent."""
     metric = metric_rules(rules, name)
-    score = read_value(FeedbackSource.EVALUATOR, reading["value"], reading["scale"], metric)
+    score = read_value(
+        FeedbackSource.EVALUATOR, reading["value"], reading["scale"], metric, reading.get("falling", False)
+    )
     return _figures(score, _as_given(reading["given"]), metric, judged.get(folded(name)))
 
 
@@ -86,7 +102,7 @@ def _as_given(sent: Any) -> _AsGiven | None:
         given = None if sent is None else _AsGiven.model_validate(sent)
     except ValidationError:
         return None
-    return given if given and size(given.multi_result) <= SCORES_BYTES else None
+    return given if given and size(given.multi_result) <= limits.SCORES_BYTES else None
 
 
 def _figures(score: float, given: _AsGiven | None, metric: Metric, judged_higher: bool | None) -> dict[str, Any]:

@@ -15,17 +15,20 @@ def rubric_metrics(rules: Rules) -> dict[str, str]:
 
 
 def refuse_samples(rules: Rules, definitions: Iterable[Definition]) -> None:
-    """Raises ScorestreamError for a Feedback in a rubric that is sampled, or that gives categories.
+    """Raises ScorestreamError for a rubric that names a sampled Feedback, or anything that gives categories.
 
     Chance would decide the rewards under the first, and the second gives no grade.
     """
     named = rubric_metrics(rules)
-    for definition in definitions:
-        if definition.categories and (rubric := named.get(folded(definition.name))):
+    definitions = list(definitions)
+    categorical = [name for name, metric in rules.metrics.items() if metric.categories]
+    for name in categorical + [definition.name for definition in definitions if definition.categories]:
+        if rubric := named.get(folded(name)):
             raise ScorestreamError(
-                f"[{rule_name('rubrics', rubric)}] names the Feedback {definition.name!r}, which gives a category, but "
-                "a rubric needs a score: take it out of the rubric."
+                f"[{rule_name('rubrics', rubric)}] names {name!r}, which gives a category, but a rubric needs a score: "
+                "take it out of the rubric."
             )
+    for definition in definitions:
         if definition.sample < 1 and (rubric := named.get(folded(definition.name))):
             raise ScorestreamError(
                 f"[{rule_name('rubrics', rubric)}] names the Feedback {definition.name!r}, whose sample is "

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 import jsonpath
 
 from scorestream.evaluations.errors import Unscorable
+from scorestream.evaluations.jsonpaths import compile_jsonpath
 from scorestream_client.json_bytes import canonical, digest
 from scorestream_schemas import limits
 
@@ -21,7 +22,7 @@ class Selector:
         if not isinstance(path, str) or not path.startswith("$"):
             raise ValueError('it must be text that starts with "$", such as "$.input"')
         try:
-            compiled = jsonpath.compile(path, strict=True)
+            compiled = compile_jsonpath(path)
         except jsonpath.JSONPathError as error:
             raise ValueError(error.message) from None
         self.path, self._compiled = path, compiled

@@ -57,7 +57,7 @@ def previewed_tallies(transaction: Transaction, metrics: list[str], traces: list
         judged = judges_directions(connection)
         for page in loaded(connection, [row[:2] for row in placed_on(connection, traces) if row[2] in metrics]):
             for one in page:
-                if (reading := read(one.fields, rules)).reason is None:
+                if (reading := read(one.fields, rules)).score is not None:
                     _, record = record_now(one, reading, "", rules, judged)
                     tally = tallies.setdefault((one.tenant_id, record["trace_urn"]), Tally.empty(rules))
                     score = record["score"] or 0.0

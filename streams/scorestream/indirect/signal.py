@@ -15,6 +15,8 @@ from scorestream_client.errors import InvalidEvent
 from scorestream_client.json_bytes import encode
 from scorestream_client.rules import Rules
 from scorestream_schemas import FeedbackSignal, FeedbackSource
+from scorestream_schemas.categories import declared_category
+from scorestream_schemas.enums import SOURCES
 from scorestream_schemas.fields import read_time
 
 WHOLE = "*"
@@ -77,7 +79,7 @@ class IndirectSignal:
 
 
 class Reading(NamedTuple):
-    """What the rules make of a signal that stands. It has either a score or a reason."""
+    """What the rules make of a signal that stands. It has a score or a reason, unless it is a category."""
 
     source: FeedbackSource
     value: Any
@@ -92,6 +94,8 @@ def read(fields: Fields, rules: Rules) -> Reading:
         if "feedback_source" in fields:
             return Reading(source, value, score_of(FeedbackSignal.model_construct(**fields), rules))
         label = fields.get("label")
+        if category := declared_category(label, metric.categories) or declared_category(value, metric.categories):
+            return Reading(source, category, SOURCES[source].default)
         if value is None or (isinstance(label, str) and label.casefold() in map(str.casefold, metric.labels)):
             value = label
         if value is None:

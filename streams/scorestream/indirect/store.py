@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple, TypeVar
 
-from scorestream.evaluations.outside import Directions, in_judges_direction
+from scorestream.evaluations.outside import Directions, in_judges_direction, is_outside_result
 from scorestream.evaluations.store.outside import judges_directions, read_outside, store_outside
 from scorestream.indirect.signal import ERASED, IndirectSignal, Reading, as_record, as_retraction, read
 from scorestream.postgres.connection import Connection, columns
@@ -22,7 +22,7 @@ from scorestream.spans.conventions.langsmith import names_a_span
 from scorestream.spans.store.aliases import Alias, as_trace
 from scorestream_client.json_bytes import encode
 from scorestream_client.rules import Rules
-from scorestream_schemas import FeedbackSignal, FeedbackSource
+from scorestream_schemas import FeedbackSignal
 from scorestream_schemas.fields import read_time
 
 T = TypeVar("T")
@@ -124,9 +124,7 @@ def place(transaction: Transaction, signals: list[IndirectSignal]) -> list[Recor
     connection.execute(_SQL["put"], (encode(rows).decode(),))
 
     results = [
-        read_outside(signal, record, rules, judged)
-        for signal, record in written
-        if signal.feedback_source is FeedbackSource.EVALUATOR
+        read_outside(signal, record, rules, judged) for signal, record in written if is_outside_result(signal, rules)
     ]
     store_outside(connection, results)
     records = [record for _, record in written]
@@ -139,9 +137,7 @@ def record_now(
 ) -> tuple[FeedbackSignal, Record]:
     """As `as_record`, in the direction of a Feedback that has the metric's name."""
     signal, record = as_record(indirect, reading, version)
-    if signal.feedback_source is FeedbackSource.EVALUATOR:
-        record = in_judges_direction(record, signal, rules, judged) or record
-    return signal, record
+    return signal, in_judges_direction(record, rules, judged) or record
 
 
 def _pages(items: Sequence[T]) -> Iterator[Sequence[T]]:

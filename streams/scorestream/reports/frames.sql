@@ -19,7 +19,8 @@ SELECT s.*, o.input, o.output, o.data, o.steps, o.duration_ms, o.cost_usd,
        (SELECT json_agg(json_build_object('name', name, 'status', status, 'result', result,
                                           'multi_result', multi_result, 'error', error, 'calls', calls)
                         ORDER BY last_ts, feedback_result_id)
-        FROM scorestream.feedback_results WHERE trace_urn = s.trace_urn AND tenant_id = s.tenant_id) AS results
+        FROM scorestream.feedback_results
+        WHERE trace_urn = s.trace_urn AND tenant_id = s.tenant_id AND category IS NULL) AS results
 FROM newest s
 LEFT JOIN LATERAL (
     SELECT * FROM scorestream.outcomes WHERE trace_urn = s.trace_urn AND tenant_id = s.tenant_id LIMIT 1

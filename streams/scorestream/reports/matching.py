@@ -21,7 +21,7 @@ from scorestream.reports.query import (
 from scorestream.reports.scales import metric_scales
 from scorestream.reports.tenants import one_tenant
 from scorestream.scores.figures import TraceRow
-from scorestream_client.filters import RUN, TAG, TraceFilters, tag_readings
+from scorestream_client.filters import CATEGORY, RUN, TAG, TraceFilters, tag_readings
 from scorestream_client.query_errors import Name, QueryError
 
 _SQL = statements(__file__)
@@ -116,9 +116,11 @@ class Matching:
         return f"%({name})s"
 
     def field(self, name: str) -> str:
-        """The SQL for a column of `traces`, or for `tag:KEY`."""
+        """The SQL for a column of `traces`, or for `tag:KEY` or `category:NAME`."""
         if name.startswith(TAG):
             return f'(t.tags ->> {self.bind(name.removeprefix(TAG))}::text) COLLATE "C"'
+        if name.startswith(CATEGORY):
+            return _PARTS["category"].format(name=self.bind(name.removeprefix(CATEGORY)))
         if name == RUN:
             return "t.offline_run"
         if name not in TraceRow._fields:
@@ -164,6 +166,8 @@ class Matching:
         match name:
             case "tag":
                 return _all(map(self._has_tag, value))
+            case "category":
+                return _all(map(self._has_category, value))
             case "missing":
                 return _all(f"{self.field(each)} IS NULL" for each in value)
             case "session_id" | "actor_urn":
@@ -181,6 +185,13 @@ class Matching:
 
     def _has_tag(self, tag: str) -> str:
         readings = [f"{self.field(TAG + key)} = {self.bind(value)}" for key, value in tag_readings(tag)]
+        return f"({' OR '.join(readings)})"
+
+    def _has_category(self, category: str) -> str:
+        readings = [
+            _PARTS["has_category"].format(name=self.bind(name), value=self.bind(value), own=self.field(CATEGORY + name))
+            for name, value in tag_readings(category)
+        ]
         return f"({' OR '.join(readings)})"
 
     def _in_bounds(self, metric: str, low: float | None, high: float | None) -> str:

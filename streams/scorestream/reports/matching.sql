@@ -37,3 +37,12 @@ EXISTS (SELECT FROM scorestream.standing_outcomes o
     SELECT tenant_id, trace_urn FROM scorestream.records r WHERE r.score IS NOT NULL AND {words}
     UNION ALL
     SELECT tenant_id, trace_urn FROM scorestream.raw_feedback r WHERE {words})
+
+-- name: category
+(SELECT c.category FROM scorestream.trace_categories c
+ WHERE c.trace_urn = t.trace_urn AND c.tenant_id = t.tenant_id AND c.name = {name})
+
+-- name: has_category
+-- An index finds the traces that were ever given the category. Another result may have overruled it.
+((t.tenant_id, t.trace_urn) IN (SELECT tenant_id, trace_urn FROM scorestream.results WHERE name = {name} AND category = {value})
+ AND {own} = {value})

@@ -62,7 +62,7 @@ def trace_to_review(connection: Connection, reviewer: Reviewer, trace_urn: str) 
     trace, votes = _trace(connection, reviewer, trace_urn), _votes(connection, reviewer, trace_urn)
     outcome, scores = trace.pop("body") or {}, orjson.loads(trace.pop("metrics") or "{}")
     assignments = assignments_of(connection, reviewer, trace_urn)
-    standing = [vote for vote in votes if vote["score"] is not None]
+    standing = [vote for vote in votes if vote["score"] is not None or vote["value"] is not None]
     judges = None
     if standing or "labelled" in assignments.values():
         asked = set(map(folded, reviewer.metrics))

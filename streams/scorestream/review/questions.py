@@ -47,13 +47,13 @@ class Question(NamedTuple):
 
 
 def question_of(name: str, declared: Metric, shown: MetricScale) -> Question:
-    """The metric's labels, or else its scale, or else yes and no. Its scale may be one that publishers have sent."""
-    if declared.labels:
-        labels = sorted(declared.labels, key=declared.labels.__getitem__)
-        return Question(name, {label: label for label in labels}, None, declared.higher_is_better)
+    """The metric's categories or labels, or else its scale, or else yes and no. The scale may be a publisher's."""
+    higher_is_better = declared.higher_is_better and shown.higher_is_better
+    if words := declared.categories or sorted(declared.labels, key=declared.labels.__getitem__):
+        return Question(name, {word: word for word in words}, None, higher_is_better)
     low, high = declared.scale or (shown.low, shown.high)
     if declared.scale is None and (low, high) in ((0, 1), (-1, 1)):
-        return Question(name, _YES_NO, None, declared.higher_is_better)
+        return Question(name, _YES_NO, None, higher_is_better)
     has_steps = low % 1 == high % 1 == 0 and 1 < high - low <= _MOST_STEPS
     steps = range(int(low), int(high) + 1) if has_steps else ()
-    return Question(name, {str(step): float(step) for step in steps}, (low, high), declared.higher_is_better)
+    return Question(name, {str(step): float(step) for step in steps}, (low, high), higher_is_better)

@@ -63,7 +63,9 @@ WHERE l.ready
   AND NOT EXISTS (SELECT FROM scorestream.rewards r WHERE r.trace_urn = l.trace_urn AND r.tenant_id = l.tenant_id OFFSET 0)
 
 -- name: judges
-SELECT feedback_definition_id, name, confidence FROM scorestream.definitions
+-- A judge that gives categories weighs nothing in a score.
+SELECT feedback_definition_id, name, CASE WHEN definition ? 'categories' THEN 0 ELSE confidence END
+FROM scorestream.definitions
 
 -- name: any_ready
 SELECT EXISTS (

@@ -61,9 +61,18 @@ def unscored_metrics(rules: Rules, names: Iterable[str]) -> list[str]:
     return [name for name in names if metric_rules(rules, name).dimension is Dimension.NONE]
 
 
-def read_value(source: str, value: bool | float | str, scale: Sequence[float] | None, metric: Metric) -> float:
+def is_thumb(value: object) -> bool:
+    return isinstance(value, str) and value.casefold() in _THUMBS
+
+
+def read_value(
+    source: str, value: bool | float | str, scale: Sequence[float] | None, metric: Metric, falling: bool = False
+) -> float:
+    """A `falling` value is read downwards whatever the metric's direction. Raises InvalidEvent."""
+    if metric.categories:
+        raise InvalidEvent(f"value: must be one of this metric's categories: {', '.join(metric.categories)}")
     fraction = _fraction(value, scale, metric)
-    if not metric.higher_is_better:
+    if falling or not metric.higher_is_better:
         fraction = 1 - fraction
     rule = SOURCES[source]
     return rule.low + fraction * (rule.high - rule.low)

@@ -40,6 +40,8 @@ class Record(TypedDict):
     version: str
     value: NotRequired[bool | float | str]
     scale: NotRequired[Sequence[float]]
+    falling: NotRequired[bool]
+    """Whether `value` is read downwards because lower was better for the Feedback of its name when it came."""
     signal_id: NotRequired[str]
     origin_urn: NotRequired[str]
     session_id: NotRequired[str]

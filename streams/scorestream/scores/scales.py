@@ -72,6 +72,7 @@ def scale_of(
         scales = {UNIT_SCALE}
     if len(scales) != 1:
         return MetricScale(name, *score_range, True, score_range)
-    # Values are read in the declared direction, so they must be shown in it.
+    # Values are read downwards if `[metrics]` or the Feedback says so, and must be shown likewise.
     has_values = any(each.scale for each in sent)
-    return MetricScale(name, *scales.pop(), declared.higher_is_better and (has_values or stated_higher), score_range)
+    is_rising = declared.higher_is_better and judged_higher is not False and (has_values or stated_higher)
+    return MetricScale(name, *scales.pop(), is_rising, score_range)

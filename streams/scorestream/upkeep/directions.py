@@ -12,15 +12,19 @@ _SQL = statements(__file__)
 def opposed_directions(connection: Connection, rules: Rules) -> list[str]:
     judged = judges_directions(connection)
     declared = [name for name, metric in rules.metrics.items() if not metric.higher_is_better]
-    read_upwards = [name for (name,) in connection.tuples(_SQL["valued"]) if metric_rules(rules, name).higher_is_better]
+    doubted = [
+        name
+        for (name,) in connection.tuples(_SQL["valued"])
+        if judged.get(folded(name)) is False and metric_rules(rules, name).higher_is_better
+    ]
+    read_upwards = connection.tuples(_SQL["read_upwards"], (doubted,)) if doubted else []
     return [
         f"[metrics] says that lower is better for {name!r}, but its Feedback scores the other way: "
         "give the Feedback higher_is_better=False, or mend the setting."
         for name in declared
         if judged.get(folded(name))
     ] + [
-        f"Lower is better for the Feedback {name!r}, but stored values under that name were read the other way: "
+        f"Lower is better for the Feedback {name!r}, but values that came before it were read the other way: "
         "set higher_is_better = false for it under [metrics], and run `scorestream rescore`."
-        for name in read_upwards
-        if judged.get(folded(name)) is False
+        for (name,) in read_upwards
     ]

@@ -6,7 +6,7 @@ from functools import cache, partial
 from operator import itemgetter
 
 from scorestream import monitoring
-from scorestream.evaluations.outside import in_judges_direction
+from scorestream.evaluations.outside import in_judges_direction, is_outside_result
 from scorestream.evaluations.store.deferring import MOST_CALLS, deferred_result, store_deferred
 from scorestream.evaluations.store.definitions import current_definitions
 from scorestream.evaluations.store.outside import (
@@ -41,7 +41,6 @@ from scorestream.upkeep.lifecycle.forgetting import forget_text
 from scorestream_client.kafka.topics import Outgoing
 from scorestream_client.price_settings import Price
 from scorestream_client.settings import Spans
-from scorestream_schemas import FeedbackSource
 
 
 def outcomes(
@@ -81,19 +80,18 @@ def _stored(transaction: Transaction, stored: StoredOutcomes, effects: Effects) 
 
 
 def signals(transaction: Transaction, messages: list[Incoming]) -> Effects:
-    """Write each signal as a record. An EVALUATOR signal is also stored as an outside result."""
+    """Write each signal as a record. An EVALUATOR's, or one with a category, is also stored as an outside result."""
     effects, records = Effects(), []
     results: dict[int, Outside] = {}
     heavy: dict[int, Deferred] = {}
     changes: list[Change] = []
-    judged = cache(partial(judges_directions, transaction.connection))  # Most batches have no outside result.
+    judged = cache(partial(judges_directions, transaction.connection))  # Most batches have no use for it.
     for record, outgoing, signal, sent in read_signals(
         messages, transaction.rules, effects, changes, transaction.horizons
     ):
-        if signal is not None and signal.feedback_source is FeedbackSource.EVALUATOR:
-            if (turned := in_judges_direction(record, signal, transaction.rules, judged())) is not None:
-                record, outgoing = turned, record_message(turned)
-                record["metadata"] = None  # It is in `outgoing`, and parsed it can take many times its size.
+        if signal and "value" in record and (turned := in_judges_direction(record, transaction.rules, judged())):
+            record, outgoing = turned, record_message({**turned, "metadata": signal.metadata})
+        if signal is not None and is_outside_result(signal, transaction.rules):
             if (calls := len(signal.calls or ())) > MOST_CALLS and "expired" not in record:
                 heavy[len(effects.messages)] = deferred_result(record, outgoing.value, sent, calls)
             else:

@@ -1,4 +1,4 @@
-"""Storing the results that EVALUATOR signals carry."""
+"""Storing the results that signals carry."""
 
 from collections.abc import Collection, Iterable
 from contextlib import suppress
@@ -61,7 +61,7 @@ def store_outside(connection: Connection, results: Iterable[Outside]) -> None:
     }
     if latest:
         connection.execute(_SQL["store"], ((b"[%b]" % b",".join(latest[key].row for key in sorted(latest))).decode(),))
-        standing = [one for one in latest.values() if not one.record["retracted"]]
+        standing = [one for one in latest.values() if one.record["score"] is not None]
         names = {(one.name, one.record["tenant_id"], one.higher_is_better) for one in standing}
         connection.execute(_SQL["note_names"], columns(sorted(names), 3))
 

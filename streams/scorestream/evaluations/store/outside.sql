@@ -2,16 +2,17 @@
 -- The rows come sorted, so that all workers lock them in one order.
 INSERT INTO scorestream.results AS e (
     tenant_id, trace_urn, outside, record_id, version, feedback_result_id, name, status, result, multi_result, calls,
-    attempts, last_ts, actor_urn, higher_is_better, reading, bad_call
+    attempts, last_ts, actor_urn, higher_is_better, reading, category, bad_call
 )
 SELECT tenant_id, trace_urn, true, record_id, version, feedback_result_id, name, status, result, multi_result, calls,
-       attempts, last_ts, actor_urn, higher_is_better, reading, scorestream.has_bad_call(calls, higher_is_better, true)
+       attempts, last_ts, actor_urn, higher_is_better, reading, category,
+       scorestream.has_bad_call(calls, higher_is_better, true)
 FROM json_populate_recordset(NULL::scorestream.results, %s::json)
 ON CONFLICT (trace_urn, tenant_id, outside, record_id) DO UPDATE SET
     version = excluded.version, name = excluded.name, status = excluded.status, result = excluded.result,
     multi_result = excluded.multi_result, calls = excluded.calls, last_ts = excluded.last_ts,
     actor_urn = excluded.actor_urn, higher_is_better = excluded.higher_is_better, reading = excluded.reading,
-    bad_call = excluded.bad_call
+    category = excluded.category, bad_call = excluded.bad_call
 WHERE e.version < excluded.version
 
 -- name: note_names
@@ -46,7 +47,8 @@ RETURNING e.*
 -- A name whose results have all expired keeps its direction, in which their sums are shown.
 WITH found AS MATERIALIZED (
     SELECT name, tenant_id, higher_is_better, least(now(), min(last_ts)) FROM scorestream.results
-    WHERE outside AND status IS NOT NULL AND name = ANY(%(names)s) GROUP BY name, tenant_id, higher_is_better
+    WHERE outside AND status IS NOT NULL AND category IS NULL AND name = ANY(%(names)s)
+    GROUP BY name, tenant_id, higher_is_better
 ), forgotten AS (
     DELETE FROM scorestream.outside_names
     WHERE name = ANY(%(names)s) AND (name, tenant_id) IN (SELECT name, tenant_id FROM found)

@@ -23,7 +23,7 @@ _COPIED = (
 _copied_fields = itemgetter(*_COPIED)
 _COLUMNS = (*_COPIED, "score", "origin_urn", "signal_id", "details")
 _CAUSED = "other_trace"
-_DETAILS = ("metadata", "value", "scale", "session_id", "step_id", "expired")
+_DETAILS = ("metadata", "value", "scale", "falling", "session_id", "step_id", "expired")
 
 Key = tuple[str, str, str, str]
 _key_of: Callable[[Record], Key] = itemgetter("tenant_id", "trace_urn", "kind", "id")
@@ -55,7 +55,7 @@ def store_records(
     if rows:
         transaction.connection.copy_in("records", _COLUMNS, _tallied_rows(rows, tallies, transaction.rules))
     _refresh_times(transaction, tallies)
-    named = (record for record in rows.values() if record["metric"] and not record["retracted"])
+    named = (record for record in rows.values() if record["metric"] and record["score"] is not None)
     if scales := {_scale_of(record, transaction.rules) for record in named}:
         transaction.connection.execute(_SQL["note_scales"], columns(sorted(scales), 5))
     return list(latest.values())
@@ -121,7 +121,7 @@ def _score_now(record: Record, rules: Rules) -> float | None:
     """Read the value again, since the rules may have changed. If they refuse it, the record keeps its score."""
     with suppress(InvalidEvent):
         metric = metric_rules(rules, record["metric"])
-        return read_value(record["feedback_source"], record["value"], record.get("scale"), metric)
+        return read_value(record["feedback_source"], record["value"], record.get("scale"), metric, "falling" in record)
     return record["score"]
 
 
@@ -170,13 +170,13 @@ def _counted(
     """Given `moved`, it reads each value again, and adds there the key and score of each record that changes."""
     rules, tallies = transaction.rules, dict[Trace, Tally]()
     rows = transaction.connection.tuples(_SQL["records"], (*columns(traces, 2), [*without_indirect])) if traces else ()
-    for tenant, urn, kind, record_id, source, metric, score, confidence, timestamp, value, scale in rows:
+    for tenant, urn, kind, record_id, source, metric, score, confidence, timestamp, value, scale, falling in rows:
         tally = tallies.get((tenant, urn)) or tallies.setdefault((tenant, urn), Tally.empty(rules))
         if score is None:
             continue
         if moved is not None and value is not None:
             with suppress(InvalidEvent):  # As in `_score_now`.
-                stored, score = score, read_value(source, value, scale, metric_rules(rules, metric))
+                stored, score = score, read_value(source, value, scale, metric_rules(rules, metric), falling)
                 if score != stored:
                     moved.append((tenant, urn, kind, record_id, score))
         tally.add(source, metric, score, confidence, timestamp, rules, kind == _CAUSED)

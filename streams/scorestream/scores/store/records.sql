@@ -26,7 +26,7 @@ ON CONFLICT DO NOTHING
 
 -- name: records
 SELECT r.tenant_id, r.trace_urn, kind, id, feedback_source, metric, score, confidence, "timestamp",
-       details -> 'value', details -> 'scale'
+       details -> 'value', details -> 'scale', details -> 'falling' IS NOT NULL
 FROM unnest(%b::text[], %b::text[]) AS w(tenant_id, trace_urn)
 JOIN scorestream.records r ON r.trace_urn = w.trace_urn AND r.tenant_id = w.tenant_id
 WHERE (kind = 'placed' AND metric = ANY(%s::text[])) IS NOT true
