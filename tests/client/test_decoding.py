@@ -4,7 +4,6 @@ import json
 from contextlib import suppress
 from datetime import UTC, datetime
 
-import orjson
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -12,6 +11,7 @@ from jsonschema import Draft202012Validator
 
 from scorestream_client.decoding import decode
 from scorestream_client.errors import InvalidEvent
+from scorestream_client.json_bytes import encode
 from scorestream_schemas import ExecutionOutcome, FeedbackSignal, limits
 from scorestream_schemas.export import json_schema
 
@@ -50,7 +50,7 @@ def check_refused_or_round_trips(model, fields):
     written = event.model_dump_json().encode()
     assert decode(model, written) == event
     assert "\0" not in "".join(strings_in(json.loads(written)))
-    assert decode(model, orjson.dumps(event.model_dump())) == event
+    assert decode(model, encode(event.model_dump())) == event
 
 
 def strings_in(value):

@@ -44,7 +44,7 @@ def sendable(body):
 @pytest.mark.parametrize("name", [*SCORE, "id", "sessionId", "observationId", "comment", "metadata", "dataType"])
 def test_any_value_in_a_langfuse_score(name):
     scores = [SCORE, *sendable(lambda value: SCORE | {name: value})]
-    messages, reply = langfuse._check_scores(json.dumps(scores).encode(), None)
+    messages, reply = langfuse._check_scores(json.dumps(scores).encode(), None, None)
     assert sum(map(counts, messages)) >= 1
     assert len(messages) + json.loads(reply.body).get("rejected", 0) == len(scores)
     assert name != "metadata" or len(messages) == len(scores)
@@ -57,7 +57,7 @@ def test_any_value_in_langsmith_feedback(name):
     counted = 0
     for sent in [FEEDBACK, *sendable(lambda value: FEEDBACK | {name: value})]:
         try:
-            counted += counts(langsmith._created(sent, uuid4(), None))
+            counted += counts(langsmith._created(sent, uuid4(), None, None))
         except InvalidEvent as error:
             assert ": " in str(error)
     assert counted

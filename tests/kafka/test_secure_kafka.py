@@ -126,8 +126,9 @@ def site(servers, broker, tmp_path_factory):
 def test_init_needs_no_right_to_create_topics_that_are_there(site):
     assert "all there already" in site.init_said.stdout
     assert "message.timestamp.type=LogAppendTime" in site.init_said.stderr
+    assert "dead-letters" in site.init_said.stderr  # The broker's default keeps them for less than 30 days.
     found = json.loads(site.execute("doctor", "--json", env=site.login("SCRAM-SHA-256")).stdout)
-    assert [each["check"] for each in found if each["status"] != "ok"] == [*["topic settings"] * 2, "workers"]
+    assert [each["check"] for each in found if each["status"] != "ok"] == [*["topic settings"] * 3, "workers"]
 
 
 @pytest.mark.parametrize("mechanism", ["PLAIN", "SCRAM-SHA-512", "certificate"])

@@ -213,7 +213,7 @@ def test_a_rubric_changes_only_the_composite(rubric, run):
     outcome, tally, rules = prepared(rubric, run)
     under = score_trace(("t", "T"), outcome, tally, rules, 1, run.facts)
     mean = score_trace(("t", "T"), outcome, tally, Rules(metrics=rules.metrics), 1)
-    assert under._replace(composite=mean.composite, grades=None) == mean
+    assert under._replace(composite=mean.composite, composite_judged=mean.composite_judged, grades=None) == mean
     assert under.composite == composite(rubric, run)
 
 

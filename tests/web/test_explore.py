@@ -1,6 +1,7 @@
 """In a browser: the filters hold, every figure leads to its traces, and the pages fit a phone in the dark."""
 
 import re
+from statistics import fmean
 
 import pytest
 from playwright.sync_api import expect
@@ -85,8 +86,16 @@ def test_a_point_of_the_overviews_chart_leads_to_the_traces_whose_mean_it_is(pag
         page.locator(".scatterlayer .trace").nth(line).locator(".point").nth(3).click(force=True, delay=100)
         page.wait_for_url(re.compile(f"agent={name}"))
         expect(page.locator("#grid a.urn")).to_have_count(count)
-        scores = re.findall(r"-?\d\.\d\d", " ".join(page.locator("#grid td[data-label=Composite]").all_inner_texts()))
-        assert sum(map(float, scores)) / len(scores) == pytest.approx(mean, abs=0.005)
+        urns, cells = (
+            page.locator(f"#grid {part}").all_inner_texts() for part in ("a.urn", "td[data-label=Composite]")
+        )
+        scores = {
+            urn: float(x[0]) for urn, cell in zip(urns, cells, strict=True) if (x := re.search(r"-?\d\.\d\d", cell))
+        }
+        unknown = FLEET.urns(lambda o: o["status"] == "unknown") & set(urns)
+        # The rated ones among the unknown traces stand for the unrated ones too.
+        weights = [len(unknown) / len(unknown & scores.keys()) if urn in unknown else 1 for urn in scores]
+        assert fmean(scores.values(), weights) == pytest.approx(mean, abs=0.005)
         page.go_back()
 
 

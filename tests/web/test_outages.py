@@ -73,7 +73,7 @@ def test_a_page_refreshes_around_an_open_letter_a_focused_link_and_selected_text
     soon(page, "#dead-letters td.number b", "2")
     expect(page.locator("#dead-letters pre").last).to_be_visible()
     expect(summary).to_be_focused()
-    assert page.evaluate("String(getSelection())") == "Waiting, for an evaluator or a retry"
+    assert page.evaluate("String(getSelection())") == "Waiting, for an evaluator, a provider or a retry"
     expect(page.locator("#backlog")).to_have_attribute("data-held", re.compile(r"selected · \d\d+ s old"))
     expect(page.locator("main .card h2")).to_have_text(["Lag by partition", "Evaluation backlog", "Dead letters"])
     expect(page.locator("#clock")).to_contain_text("Live")

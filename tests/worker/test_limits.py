@@ -91,7 +91,6 @@ def scored(site, *urns):
         ("outcomes", "steps", list_of('"#"'), 10_000, 120_000),
         ("outcomes", "expected_steps", list_of('"#"'), 10_000, 120_000),
         ("outcomes", "used_traces", list_of('"#"'), 10_000, 120_000),
-        ("signals", "calls", list_of("{}"), 1_000, 330_000),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -101,6 +100,15 @@ def test_a_field_at_its_limit_is_scored_and_one_past_it_is_refused(site, topic, 
     assert max(map(len, payloads)) <= MB
     assert [reason.partition(":")[0] for reason in refusals(site, topic, *payloads)] == [field] * 2
     assert scored(site, *sizes) == {f"{field} {limit}"}
+
+
+def test_a_signal_with_calls_past_their_limit_is_scored_without_them(site):
+    sizes = {f"calls {size}": size for size in (330_000, 1_001, 1_000)}
+    payloads = [message("signals", urn, "calls", list_of("{}")(size)) for urn, size in sizes.items()]
+    assert refusals(site, "signals", *payloads) == []
+    assert scored(site, *sizes) == set(sizes)
+    kept = site.sql("SELECT jsonb_array_length(calls) AS n FROM results WHERE trace_urn = ANY(%s) ORDER BY 1", [*sizes])
+    assert [row["n"] for row in kept] == [0, 0, 1_000]
 
 
 @pytest.mark.parametrize(("topic", "field"), [("outcomes", "data"), ("signals", "metadata")])

@@ -140,7 +140,7 @@ def erase_and_prune(api, folder):
     command("prune", "--config", config, "--yes")
     assert not exists("old") and exists("turn-1") and counted() == before
     late = {"trace_urn": "old", "status": "success", "timestamp": str(NOW - timedelta(days=60))}
-    assert api.post("/outcomes", json=late).status_code == 202
+    assert api.post("/outcomes", json=late).status_code == 422
     command("wait")
     assert not exists("old")
 
