@@ -86,3 +86,15 @@ def test_a_trainer_whose_first_rewards_are_all_unknown_is_stopped():
     assert first.values == [-0.5] * 128
     with pytest.raises(SettingsError, match="All 256 rewards so far are unknown"):
         meaning(*batch, first.history, for_trainer=True)
+
+
+def test_a_warning_about_the_run_is_logged_once_and_changes_no_reward():
+    warned = frozen(("holdout_fell", "honest", "The reward rose while honest fell."), reward=1)
+    first = meaning([{}, {}], [warned, warned])
+    assert (first.values, first.warnings) == ([1, 1], ["holdout_fell: The reward rose while honest fell."])
+    assert meaning([{}], [warned], first.history).warnings == []
+
+
+def test_what_an_environments_final_state_lacks_is_the_policys_doing_and_stops_no_run():
+    unmatched = frozen(("unmatched", "judge", "$.data.final_state.answer", "gate"))
+    assert meaning([{"data": {"final_state": {"answer": None}}}], [unmatched], for_trainer=True).values == [-0.5]

@@ -104,8 +104,8 @@ sys.exit(status and 1)
     assert list(map(json.loads, done.stdout.splitlines())) == [[[-1, 0]] * 2, [[1, 0]] * 2]
 
 
-def test_with_a_run_id_a_group_that_is_split_among_processes_is_one_group(site):
-    first = RewardFunction(run_id="run", settings=site.settings, allow_mean=True)
+def test_without_a_run_id_a_group_that_is_split_among_processes_is_one_group(site):
+    first = RewardFunction(settings=site.settings, allow_mean=True)
     groups = []
     for function, prompts in ((first, "aab"), (pickle.loads(pickle.dumps(first)), "bcc"), (first, "a")):
         with function:

@@ -54,7 +54,9 @@ def make_function(site):
     made = []
 
     def make(task_type="CODING", **options):
-        made.append(RewardFunction(task_type=task_type, settings=site.settings, timeout_seconds=90, **options))
+        made.append(
+            RewardFunction(task_type=task_type, settings=site.settings, timeout_seconds=90, run_id="run", **options)
+        )
         return made[-1]
 
     yield make

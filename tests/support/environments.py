@@ -41,6 +41,19 @@ REQUIREMENTS = {
 }
 # For a worker whose judges are TruLens's.
 REQUIREMENTS["trulens-and-us"] = [*REQUIREMENTS["trulens"], "--editable", str(ROOT)]
+
+_FOR_THE_THIN_CLIENT = tomllib.loads((ROOT / "client" / "pyproject.toml").read_text())["project"]["dependencies"]
+# These trainers' pins disagree, and some need a GPU to install. So they come bare, beside what their callers import.
+WITHOUT_DEPENDENCIES = {"torch-trainers": ["ms-swift==4.6.*", "openrlhf==0.11.*", "trl==1.21.*", "verl==0.9.*"]}
+REQUIREMENTS["torch-trainers"] = [
+    *("accelerate", "addict", "aiohttp", "binpacking", "cachetools", "codetiming", "dacite", "datasets<4.8.5"),
+    *("fastapi", "hydra-core", "json-repair", "modelscope", "peft<0.21", "pillow", "pylatexenc", "ray", "requests"),
+    *("tensordict==0.10.*", "torch", "transformers>=5.5.3,<5.11", "uvicorn", *_FOR_THE_THIN_CLIENT),
+]
+REQUIREMENTS["verifiers"] = ["verifiers==0.4.*", *_FOR_THE_THIN_CLIENT]
+REQUIREMENTS["art"] = ["openpipe-art==0.5.*", *_FOR_THE_THIN_CLIENT]
+# The environments that need another Python than the tests' own. uv looks for it on the PATH, or downloads it.
+PYTHONS = {"art": "3.12"}
 # Compiling must not count in these peers' time or peak memory. The others compile only what they import.
 PRECOMPILED = {"faust", "quix"}
 
@@ -65,9 +78,9 @@ NPM_PACKAGES = {
 
 def python_of(name):
     """The interpreter of a named environment. The first call installs it, which may take minutes."""
-    requirements = REQUIREMENTS[name]
+    requirements, bare = REQUIREMENTS[name], WITHOUT_DEPENDENCIES.get(name, [])
     ours = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    wanted = repr((sys.version, requirements, ours if str(ROOT) in requirements else []))
+    wanted = repr((sys.version, requirements + bare, ours if str(ROOT) in requirements else []))
     folder = CACHE / name
     python, installed = folder / "bin" / "python", folder / "installed.txt"
     CACHE.mkdir(parents=True, exist_ok=True)
@@ -75,9 +88,11 @@ def python_of(name):
         if not (python.exists() and installed.exists() and installed.read_text() == wanted):
             print(f"Installing {name} into {folder}...", file=sys.stderr)
             shutil.rmtree(folder, ignore_errors=True)
-            _uv("venv", "--python", sys.executable, folder)
+            _uv("venv", "--python", PYTHONS.get(name, sys.executable), folder)
             options = ["--compile-bytecode"] if name in PRECOMPILED else []
             _uv("pip", "install", *options, "--python", python, *requirements)
+            if bare:
+                _uv("pip", "install", "--no-deps", "--python", python, *bare)
             installed.write_text(wanted)
     return python
 

@@ -211,10 +211,10 @@ def routes(api):
 
 
 def test_every_route_obeys_the_role_and_tenant_of_a_key(api):
-    allowed = {"signals": {"write"}, "outcomes": {"write"}, "lag": (), "metrics": ()}
+    allowed = {"signals": {"write"}, "outcomes": {"write"}, "rewards": {"write"}, "lag": (), "metrics": ()}
     allowed |= {"feedback-links": {"write"}, "review": {"review"}, "confidence": {"read", "write", "review"}}
     walked = list(routes(api))
-    assert len(walked) == 21
+    assert len(walked) == 22
     for name, request, options in walked:
         assert api.admin.request(*request, **options).is_success, name
         for headers in ({}, bearer("ssk_" + "x" * 43)):
@@ -260,7 +260,12 @@ def test_a_mistyped_address_gives_a_browser_a_page_and_a_program_json(api):
 
 def test_schemathesis_finds_no_server_error_and_no_reply_off_the_schema(api, tmp_path):
     """It runs last, since it publishes what it makes up."""
-    (tmp_path / "schemathesis.toml").write_text('[parameters]\n"path.tenant_id" = "acme"\n')
+    (tmp_path / "schemathesis.toml").write_text(
+        """[parameters]\n"path.tenant_id" = "acme"\n"""
+        # The route for rewards must not wait here, and then says 504 by design.
+        """[[operations]]\ninclude-operation-id = "get_rewards"\nparameters = { "query.timeout_seconds" = 0 }\n"""
+        """checks.not_a_server_error.expected-statuses = ["2xx", "4xx", "504"]\n"""
+    )
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
     done = subprocess.run(
         [

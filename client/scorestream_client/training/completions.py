@@ -3,17 +3,21 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import groupby
-from operator import itemgetter
+from operator import itemgetter, methodcaller
 from typing import Any
 
 import orjson
+from pydantic_core import to_json
 
 from scorestream_client.errors import InvalidEvent
 from scorestream_client.training.pictures import Pictures
 from scorestream_client.trimming import as_payload, cut_text
 from scorestream_schemas import limits
+from scorestream_schemas.secret_patterns import names_a_secret
 
 Fields = dict[str, Any]
+FINAL_STATE = "final_state"
+"""The key in `data` for what a rollout left in its environment."""
 
 # TRL passes these beside the dataset's columns, with an item for each completion.
 _TRAINERS_OWN = ("completion_ids", "environments")
@@ -43,6 +47,8 @@ def outcomes_of(
         data = as_payload(pictures.named(row))
         shown = {name: [data[name], *pictures.within(row[name])] for name in row.keys() & _MEDIA}
         shown |= {name: found for name in row.keys() - _MEDIA if (found := pictures.within(row[name]))}
+        if "environments" in lists and (state := state_of(lists["environments"][number])):
+            data[FINAL_STATE] = state
         output = as_payload(completion)
         outcomes.append(
             {
@@ -61,6 +67,17 @@ def outcomes_of(
         for _, outcome in run:
             outcome["group_id"] = group_id
     return outcomes
+
+
+def state_of(environment: object) -> Fields:
+    """An environment's public attributes that are plain data. Its clients and keys are no part of its state."""
+    state = {}
+    for name, value in getattr(environment, "__dict__", {}).items():
+        if not name.startswith("_") and not (isinstance(value, str) and names_a_secret(name)):
+            with suppress(ValueError, TypeError, AttributeError):
+                to_json(value, fallback=methodcaller("tolist"))
+                state[name] = as_payload(value)
+    return state
 
 
 def as_id(value: object) -> object:

@@ -14,8 +14,10 @@ from scorestream_client.errors import SettingsError
 from scorestream_client.json_bytes import digest
 from scorestream_client.kafka.topics import trace_key
 from scorestream_client.rules import FAILED, VETOED
+from scorestream_client.training.completions import FINAL_STATE
 from scorestream_client.training.rollouts import POLICY_FIELDS, Column, Rollout
 from scorestream_schemas import Reward, RewardReason
+from scorestream_schemas.written import RUN_WARNINGS
 
 _FAILED_UNDER_THE_MEAN = -1.0
 _MOST_UNKNOWN_AT_THE_START = 256
@@ -122,6 +124,14 @@ def meaning_of(
     return Meaning(values, warnings, History(always, best_grades, frozenset(said), only_unknown))
 
 
+def figures_of(reward: Reward) -> dict[str, float]:
+    """Its known grades and metrics, under the names by which a trainer logs them."""
+    figures = {"grades": reward.grades or {}, "metrics": reward.metrics or {}}
+    return {
+        f"{kind}/{name}": value for kind, some in figures.items() for name, value in some.items() if value is not None
+    }
+
+
 def _as_failure(reward: Reward) -> float:
     return _FAILED_UNDER_THE_MEAN if reward.grades is None else FAILED
 
@@ -147,7 +157,8 @@ def _of_unknown(unknown: list[Reward], total: int, only_unknown: int | None, for
 def _trouble(rollout: Rollout, reason: RewardReason, *, of_dataset: bool) -> _Trouble:
     """Where a selector found nothing, the kind says why: a column was `left_out`, is `absent`, or is an `optional` one.
 
-    Otherwise the kind stays, and the policy is the cause. Only in a row `of_dataset` is all of `data` beyond its reach.
+    Otherwise the kind stays, and the policy is the cause. Only in a row `of_dataset` is all of `data` beyond its reach,
+    but for its environment's final state.
     """
     trouble = _Trouble(rollout.outcome.task_type, reason.kind, reason.name)
     if reason.kind not in ("unmatched", "skipped") or not (names := _leading_names(reason.detail or "")):
@@ -155,7 +166,8 @@ def _trouble(rollout: Rollout, reason: RewardReason, *, of_dataset: bool) -> _Tr
     for column in rollout.left_out:
         if names[: len(column)] == column:
             return trouble._replace(kind="left_out", column=".".join(column))
-    names = names if of_dataset else names[: 2 if names[0] == "data" else 1]
+    if not of_dataset or names[:2] == ("data", FINAL_STATE):
+        names = names[: 2 if names[0] == "data" else 1]
     if names[0] in (*POLICY_FIELDS, "step_count") or _has(vars(rollout.outcome), names):
         return trouble
     is_needed = reason.kind == "unmatched" or reason.role == "gate"
@@ -225,8 +237,10 @@ def _warning(trouble: _Trouble, reason: RewardReason, some: str) -> str | None:
 
 
 def _advice(trouble: _Trouble, reason: RewardReason, best_grades: Mapping[tuple[str, str], float]) -> str | None:
-    """What to log once of a set-up that may be as the user wants it."""
+    """What to log once: a warning about the run, or a set-up that may be as the user wants it."""
     match trouble.kind:
+        case kind if kind in RUN_WARNINGS:
+            return f"{kind}: {reason.detail}"
         case "no_judge":
             return f"The share {trouble.name!r} grades 0, since {reason.detail}."
         case "optional":

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import orjson
 
-from scorestream.postgres.connection import text_columns
+from scorestream.postgres.connection import Connection, Row, text_columns
 from scorestream.postgres.statements import statements
 from scorestream.scores.metrics import folded, unscored_metrics
 from scorestream.scores.records import Trace
@@ -88,6 +88,21 @@ def reasons_for(transaction: Transaction, traces: Sequence[Scored]) -> list[list
 def to_store(reasons: Sequence[Reason] | None) -> list[Reason] | None:
     """The reasons without the exceptions. Those may quote a trace's text, so Postgres has them only in its results."""
     return [reason | {"detail": None} if reason["kind"] == "failed" else reason for reason in reasons or ()] or None
+
+
+def with_exceptions(connection: Connection, rewards: list[Row]) -> list[Row]:
+    """Rows of `rewards`, given back the exceptions that `to_store` took, for as long as their results have them."""
+    failed = {
+        (row["tenant_id"], row["trace_urn"], reason["name"]): reason
+        for row in rewards
+        for reason in row["reasons"] or ()
+        if reason["kind"] == "failed"
+    }
+    if traces := {key[:2] for key in failed}:
+        for tenant, urn, name, status, error in connection.tuples(_SQL["results"], text_columns(traces, 2)):
+            if status == "failed" and error and (reason := failed.get((tenant, urn, name))):
+                reason["detail"] = cut_text(error, _DETAIL_BYTES)
+    return rewards
 
 
 def _reason(kind: str, name: str, detail: str | None = None, role: str | None = None) -> Reason:

@@ -1,7 +1,7 @@
 """The tables of rewards. An actor's erasure leaves a reward, and takes from it only the metrics that they scored."""
 
 from scorestream.postgres.connection import columns
-from scorestream.postgres.lifecycle import BY_URN, Table
+from scorestream.postgres.lifecycle import BY_URN, Edit, Expiry, Table
 from scorestream.postgres.statements import statements
 from scorestream.rewards.pending import HELD
 from scorestream.scores.store.forgetting import Forgetting
@@ -32,6 +32,13 @@ TABLES = (
         goes_after=("records",),
         counted_as="rewards",
         after=_drop_metrics,
+    ),
+    Table(
+        name="reward_requests",
+        trace=BY_URN,
+        time='"timestamp"',
+        strays=Expiry("stray_requests", Edit("content_hash IS NOT NULL")),
+        plain="content_hash",
     ),
     Table(name="late_feedback", bounded_by="the tenants"),
 )

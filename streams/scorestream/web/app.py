@@ -23,6 +23,7 @@ from scorestream.web.api import (
     publishing,
     reading,
     review,
+    rewards,
 )
 from scorestream.web.api.openapi import REFUSALS, add_event_schemas
 from scorestream.web.dashboard import assets, pages, sessions
@@ -140,9 +141,9 @@ def create_app(settings: Settings, may_be_open: bool = False) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service
-    for router in (publishing.router, links.router, reading.router, exploring.router, changes.router, review.router):
+    for routes in (publishing, rewards, links, reading, exploring, changes, review):
         # A tenant's id may hold a slash.
-        app.include_router(router, prefix="/v1/tenants/{tenant_id:path}", responses=REFUSALS)
+        app.include_router(routes.router, prefix="/v1/tenants/{tenant_id:path}", responses=REFUSALS)
     for router in (links.votes, operating.router, otlp.router, langfuse.router, langsmith.router):
         app.include_router(router)
     for router in (pages.router, sessions.router, status_router):

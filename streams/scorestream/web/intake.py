@@ -34,19 +34,31 @@ _PUBLISHERS = 8
 _DELIVERY_SECONDS = 5
 _PATIENCE_SECONDS = 8
 _DELIVERY_BYTES = 2_000_000
-_FAULTS_NAMED = 20
+FAULTS_NAMED = 20
 _KEYS_NAMED = 20
 _KEY_CHARACTERS = 80
+
+
+def parse_events(body: bytes) -> Any:
+    """The body's JSON. Raises RequestValidationError."""
+    try:
+        return read_json(as_json_text(body).removeprefix(codecs.BOM_UTF8))
+    except ValueError as error:
+        raise invalid(f"is not JSON: {error}", "body") from None
+
+
+def fault_in_event(model: Model, error: InvalidEvent, index: int | None) -> dict[str, Any]:
+    """The error, placed at its field. `index` is the event's place in a list."""
+    path = str(error).partition(": ")[0].split(".")
+    place = [int(part) if part.isdecimal() else part for part in path] if path[0] in FIELDS[model] else []
+    return fault(str(error), "body", *([] if index is None else [index]), *place)
 
 
 def check_events(
     model: Model, body: bytes, tenant_id: str, rules: Rules, horizons: Horizons | None
 ) -> tuple[list[Outgoing], LeftOut]:
     """The messages for one event or a list. Raises RequestValidationError, naming each faulty item and its field."""
-    try:
-        sent = read_json(as_json_text(body).removeprefix(codecs.BOM_UTF8))
-    except ValueError as error:
-        raise invalid(f"is not JSON: {error}", "body") from None
+    sent = parse_events(body)
     is_list = isinstance(sent, list)
     messages, faults, left_out = [], [], dict[str, dict[str, Any]]()
     for index, fields in enumerate(sent if is_list else [sent]):
@@ -59,10 +71,8 @@ def check_events(
                 if name in left_out:
                     left_out[name]["events"] += 1
         except InvalidEvent as error:
-            path = str(error).partition(": ")[0].split(".")
-            place = [int(part) if part.isdecimal() else part for part in path] if path[0] in FIELDS[model] else []
-            faults.append(fault(str(error), "body", *([index] if is_list else []), *place))
-            if len(faults) == _FAULTS_NAMED:
+            faults.append(fault_in_event(model, error, index if is_list else None))
+            if len(faults) == FAULTS_NAMED:
                 break
     if faults:
         raise RequestValidationError(faults)
@@ -73,7 +83,14 @@ def _check(model: Model, fields: Any, tenant_id: str, rules: Rules, horizons: Ho
     if not isinstance(fields, dict):
         raise InvalidEvent("message: must be a JSON object")
     encoded: Encoded[Any] = encode(model, fields, tenant_id=tenant_id)
-    event = encoded.event
+    check_event(encoded.event, tenant_id, rules, horizons)
+    return encoded
+
+
+def check_event(
+    event: ExecutionOutcome | FeedbackSignal, tenant_id: str, rules: Rules, horizons: Horizons | None
+) -> None:
+    """Raises InvalidEvent for a valid event that this tenant's workers would still not count."""
     if event.tenant_id != tenant_id:
         field = "trace_urn" if tenant_in(event.trace_urn or "") else "tenant_id"
         raise InvalidEvent(f"{field}: names another tenant than the tenant_id in the path")
@@ -81,7 +98,6 @@ def _check(model: Model, fields: Any, tenant_id: str, rules: Rules, horizons: Ho
         score_of(event, rules)
     if horizons and event.timestamp:
         require_young(horizons, tenant_id, event.timestamp, datetime.now(UTC))
-    return encoded
 
 
 class Intake:

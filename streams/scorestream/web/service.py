@@ -5,12 +5,14 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from scorestream.postgres.pool import Pool
+from scorestream.scores.store.transactions import Transaction, current
 from scorestream.upkeep.gauges import Gauges
 from scorestream.upkeep.lag import LagMeter
 from scorestream.web.intake import Intake
 from scorestream.web.keyless import server_elsewhere
 from scorestream.web.readers import READ_CONNECTIONS, Readers
 from scorestream.web.receiving import Receiver
+from scorestream.web.reward_waits import RewardWaits
 from scorestream.web.scrapers import Scrapers
 from scorestream.web.sign_outs import SignOuts
 from scorestream.web.watch import Watch
@@ -40,6 +42,12 @@ class Service:
         """The connections for keys, writes and probes, so that no slow reader holds those up."""
         self.sign_outs = SignOuts(self.quick_pool)
         self.watch = Watch(self.quick_pool, self.lag)
+        self.reward_waits = RewardWaits(self.quick_pool)
+
+    def stored_rules(self) -> Transaction:
+        """The rules and horizons in force. It blocks, and raises Unavailable."""
+        with self.quick_pool.use() as connection:
+            return current(connection)
 
 
 async def _service(request: Request) -> Service:

@@ -4,6 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from scorestream_schemas import Reward
+
 LagVerdict = Literal["ok", "behind", "stalled", "stopped"]
 
 
@@ -33,6 +35,12 @@ class LeftOut(BaseModel):
 class Accepted(BaseModel):
     accepted: int = Field(description="How many events Kafka has taken.")
     left_out: list[LeftOut] = Field([], description="Keys that name no field. Absent if there are none.")
+
+
+class StillWaiting(BaseModel):
+    detail: str = Field(description="Why rewards are missing, if that is known, or what to check.")
+    trace_urns: list[str] = Field(description="The outcomes' ids, to send them again with.")
+    rewards: list[Reward | None] = Field(description="The rewards so far, in order. Null for one that has not come.")
 
 
 class _Lag(BaseModel):

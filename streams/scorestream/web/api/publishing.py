@@ -6,7 +6,6 @@ from typing import Any
 from fastapi import APIRouter, Request
 from fastapi.concurrency import run_in_threadpool
 
-from scorestream.scores.store.transactions import Transaction, current
 from scorestream.web.access import WriteTenant
 from scorestream.web.api.models import Accepted
 from scorestream.web.api.openapi import takes
@@ -22,13 +21,8 @@ def _one_or_many(model: Model) -> dict[str, Any]:
     return takes({"anyOf": [one, {"type": "array", "items": one}]})
 
 
-def _stored(service: Service) -> Transaction:
-    with service.quick_pool.use() as connection:
-        return current(connection)
-
-
 async def _publish(model: Model, request: Request, service: Service, tenant_id: str) -> Accepted:
-    stored = await run_in_threadpool(_stored, service)
+    stored = await run_in_threadpool(service.stored_rules)
     check = partial(check_events, model, tenant_id=tenant_id, rules=stored.rules, horizons=stored.horizons)
     async with service.receiver.parsed(request, tenant_id, check) as (messages, left_out):
         await service.intake.deliver(messages)
