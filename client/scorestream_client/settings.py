@@ -12,6 +12,7 @@ from pydantic import Field, SecretStr, ValidationError, field_validator
 
 from scorestream_client.alert_settings import Alert
 from scorestream_client.errors import SettingsError, describe
+from scorestream_client.judge_settings import JudgeSection, Judging
 from scorestream_client.kafka_settings import KAFKA_VARIABLES, Kafka
 from scorestream_client.price_settings import Prices
 from scorestream_client.redact_settings import Redact
@@ -58,6 +59,8 @@ class Settings(Section):
     rubrics: dict[Id, Rubric] = Field(default_factory=dict)
     rewards: Rewards = Rewards()
     evaluations: Evaluations = Evaluations()
+    judging: Judging = Judging()
+    judges: dict[Id, JudgeSection] = Field(default_factory=dict)
     spans: Spans = Spans()
     prices: Prices = Field(default_factory=dict)
     review: Review = Review()
@@ -76,6 +79,10 @@ class Settings(Section):
     def rules(self) -> Rules:
         """The scoring rules as the file has them. Scores follow the ones stored in Postgres."""
         return Rules(scoring=self.scoring, metrics=self.metrics, rubrics=self.rubrics)
+
+    @property
+    def has_feedbacks(self) -> bool:
+        return bool(self.evaluations.modules or self.judges)
 
     @property
     def states_rules(self) -> bool:
@@ -135,7 +142,7 @@ def load_settings(
 
     given = {"SCORESTREAM_KAFKA": kafka, "SCORESTREAM_DATABASE_URL": database_url}
     for variable, (*section, key) in _VARIABLES.items():
-        if value := given.get(variable) or _variable(variable):
+        if value := given.get(variable) or read_variable(variable):
             (values[section[0]] if section else values)[key] = value
     _add_alerts_secrets(values.get("alerts"))
     if topic_prefix is not None:
@@ -171,7 +178,7 @@ def _add_alerts_secrets(alerts: object) -> None:
     known = []
     for (name, alert), key in product(alerts.items(), ("webhook", "secret")):
         known.append(re.sub(r"[^A-Za-z0-9]", "_", f"SCORESTREAM_ALERTS_{name}_{key}").upper())
-        if isinstance(alert, dict) and (value := _variable(known[-1])):
+        if isinstance(alert, dict) and (value := read_variable(known[-1])):
             alert[key] = value
     for variable in os.environ:
         if (ours := _OF_AN_ALERT.fullmatch(variable)) and ours[1] not in known:
@@ -187,6 +194,7 @@ def _read(path: str | Path) -> str:
         raise SettingsError(f"Save {path} as UTF-8.") from None
 
 
-def _variable(name: str) -> str | None:
+def read_variable(name: str) -> str | None:
+    """Its value, or else the text of the file that NAME_FILE names. Raises SettingsError."""
     path = os.environ.get(f"{name}_FILE")
     return os.environ.get(name) or (_read(path).rstrip("\r\n") if path else None)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from scorestream.evaluations.errors import SkipEval as SkipEval
     from scorestream.evaluations.errors import WaitEval as WaitEval
     from scorestream.evaluations.feedback import Feedback as Feedback
+    from scorestream.evaluations.judging.judge import Judge as Judge
     from scorestream.reports.frames import get_feedback_defs as get_feedback_defs
     from scorestream.reports.frames import get_records_and_feedback as get_records_and_feedback
     from scorestream.reports.patterns import rank_patterns as rank_patterns
@@ -23,6 +24,7 @@ else:
         {
             "scorestream.evaluations.errors": ("InvalidFeedback", "SkipEval", "WaitEval"),
             "scorestream.evaluations.feedback": ("Feedback",),
+            "scorestream.evaluations.judging.judge": ("Judge",),
             "scorestream.reports.frames": ("get_feedback_defs", "get_records_and_feedback"),
             "scorestream.reports.patterns": ("rank_patterns",),
             "scorestream_client": scorestream_client.__all__,

@@ -12,6 +12,7 @@ import pytest
 from scorestream.evaluations.running.alone import LoneProcesses
 from scorestream.evaluations.running.judge_process import Setup
 from scorestream.evaluations.running.tasks import Question
+from scorestream_client.settings import Settings
 from tests.support.waiting import eventually
 
 MODULE = "tests.support.isolated_judges"
@@ -86,7 +87,8 @@ def test_the_time_to_import_a_judge_does_not_count_and_a_process_that_died_idle_
     from tests.support.isolated_judges import checker
 
     monkeypatch.setenv("JUDGES_IMPORT_SECONDS", "1")
-    processes = LoneProcesses(Setup((MODULE,), sys.path, timedelta(seconds=0.9)), 1, keeps_idle=True)
+    settings = Settings(evaluations={"modules": [MODULE], "timeout": timedelta(seconds=0.9)})
+    processes = LoneProcesses(Setup(settings, sys.path), 1, keeps_idle=True)
 
     def ask(order, definition_id=checker.feedback_definition_id):
         answers = SimpleQueue()

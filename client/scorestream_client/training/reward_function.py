@@ -14,7 +14,7 @@ from scorestream_client.errors import InvalidEvent, SettingsError
 from scorestream_client.json_bytes import canonical, digest
 from scorestream_client.redaction import redactor_for
 from scorestream_client.settings import Settings, settings_for
-from scorestream_client.settings import _variable as from_environment
+from scorestream_client.settings import read_variable as from_environment
 from scorestream_client.training.calls import Exchange, PendingCall, log
 from scorestream_client.training.completions import Fields, outcomes_of
 from scorestream_client.training.exchange import KafkaExchange

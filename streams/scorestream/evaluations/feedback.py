@@ -14,6 +14,7 @@ from scorestream.evaluations.awaiting import wait_for
 from scorestream.evaluations.definitions import WHEN_FIELDS, Definition
 from scorestream.evaluations.errors import InvalidFeedback
 from scorestream.evaluations.evaluation import Evaluation
+from scorestream.evaluations.readings import selector_for
 from scorestream.evaluations.returns import Aggregator
 from scorestream.evaluations.selectors import Combinations, Selector
 from scorestream_client.errors import InvalidEvent, describe
@@ -31,7 +32,7 @@ class Feedback:
             those and its meta. To give no score it returns None, or raises SkipEval.
         name: The metric that its results count under. Default: the function's name.
         selectors: A JSONPath over the outcome for each parameter. A path that can match only one value passes it
-            whole; any other makes a call for each match.
+            whole; any other makes a call for each match. A name such as "@answer" reads the conversation.
         combinations: How several such paths combine: every combination ("product"), or side by side ("zip").
         agg: Reduces the list of the calls' scores to one. Default: the mean.
         higher_is_better: False where a high result should lower the trace's score.
@@ -195,7 +196,7 @@ class Feedback:
 
     def _selector(self, what: str, path: str) -> Selector:
         try:
-            return Selector(path)
+            return selector_for(path)
         except ValueError as error:
             raise self._invalid(f"{what} has the bad JSONPath {path!r} ({error})") from None
 

@@ -24,8 +24,15 @@ _ALSO_OFF_THE_NETWORK = {"TimeoutError", "CancelledError", "BrokenPipeError"}
 _NO_ROUTE = (errno.ENETDOWN, errno.ENETUNREACH, errno.EHOSTUNREACH, errno.ETIMEDOUT)
 _NETWORK_MODULES = tuple(
     f"{name}."
-    for name in ("socket", "ssl", "http.client", "asyncio.streams", "urllib3", "httpcore", "httpx", "aiohttp", "grpc")
+    for name in (
+        *("socket", "ssl", "http.client", "asyncio.streams", "urllib3", "aiohttp", "grpc"),
+        *("httpcore", "httpx", "httpcore2", "httpx2"),
+    )
 )
+
+
+class Unanswered(Exception):
+    """A ready-made judge met an outage that the judged text may have caused. The message is safe to show."""
 
 
 class ProviderFault(NamedTuple):
@@ -36,9 +43,11 @@ class ProviderFault(NamedTuple):
 
 def provider_fault(error: BaseException) -> ProviderFault | None:
     """The outage that the error, or one that led to it, stands for. None if the error is the judge's own."""
+    if isinstance(error, Unanswered):
+        return ProviderFault(str(error))
     for one in _with_causes(error):
         kind, kinds = type(one).__name__, {parent.__name__ for parent in type(one).__mro__}
-        status, asked = _status(one), _retry_after_seconds(one)
+        status, asked = _status(one), retry_after_seconds(one)
         if status in _PASSING_STATUSES:
             return ProviderFault(f"The judge's provider answered {status} ({kind}).", asked or 0.0)
         if asked is not None:
@@ -83,7 +92,7 @@ def _status(error: BaseException) -> int | None:
     return next((int(code) for code in found if isinstance(code, int) and 400 <= code < 600), None)
 
 
-def _retry_after_seconds(error: BaseException) -> float | None:
+def retry_after_seconds(error: BaseException) -> float | None:
     """`Retry-After` holds seconds or a date."""
     given = list(_attributes(error, "retry_after"))
     for headers in _attributes(error, "headers"):

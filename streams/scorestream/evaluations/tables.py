@@ -40,6 +40,12 @@ TABLES = (
         counted_as="results",
         after=_end_waiting,
     ),
+    Table(
+        name="judge_spending",
+        tenant=None,
+        bounded_by="the days, the judges and the processes that ran them",
+        plain="process feedback_definition_id",
+    ),
     Table(name="outside_names", bounded_by="the names of metrics", plain="name"),
     Table(
         name="definitions",

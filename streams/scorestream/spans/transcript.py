@@ -98,7 +98,7 @@ def _listed(sent: Any, role: str) -> list[Message]:
 
 def _said(payload: Any, role: str) -> list[Message]:
     """An input or an output as messages. One that holds none becomes a single message, with this role."""
-    if payload is None or payload in ("", []):
+    if payload is None or payload in ("", []) or _is_silence(payload):
         return []
     wrapper = as_dict(payload)
     found = _listed(payload, role) or _listed(wrapper.get("messages"), role)
@@ -108,6 +108,13 @@ def _said(payload: Any, role: str) -> list[Message]:
         choice = as_dict(next(iter(as_list(wrapper.get("choices"))), None))
         found = _listed(choice.get("message"), role) or _listed(wrapper.get("output"), role)
     return found or [chat.message(role, payload) | {"payload": "input" if role == "user" else "output"}]
+
+
+def _is_silence(payload: Any) -> bool:
+    """Whether the payload is messages that say nothing, as a trainer sends for an empty completion."""
+    sent = parsed(payload)
+    items = sent if isinstance(sent, list) and not chat.is_pair(sent) else [sent]
+    return bool(items) and all(map(chat.is_message, items)) and not chat.spoken(chat.messages(items))
 
 
 def _is_same(one: Message, other: Message) -> bool:

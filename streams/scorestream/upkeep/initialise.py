@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
 from scorestream.evaluations.feedback import Feedback
-from scorestream.evaluations.loading import load_feedbacks
+from scorestream.evaluations.loading import feedbacks_of
 from scorestream.evaluations.rubrics import refuse_samples
 from scorestream.evaluations.store.definitions import current_definitions, store_definitions
 from scorestream.evaluations.store.outside import reread_outside
@@ -53,7 +53,7 @@ def initialise(
     progress: Progress = lambda: nullcontext(unreported),
 ) -> Initialised:
     """Safe to repeat. Raises ScorestreamError where the file's rules could move a stored score."""
-    feedbacks = load_feedbacks(settings.evaluations.modules)
+    feedbacks = feedbacks_of(settings)
     refuse_samples(settings.rules, (feedback.definition for feedback in feedbacks))
     with connect(settings) as connection, translated():
         cluster = Cluster(settings, timeout_seconds=10)

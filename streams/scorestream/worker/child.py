@@ -25,7 +25,7 @@ def work(parent: Connection) -> None:
     health = Health()
     threading.Thread(target=_answer, args=(parent, health), name="probes", daemon=True).start()
     try:
-        judges = Judges(orders.settings.evaluations, orders.json_logs) if orders.evaluates else None
+        judges = Judges(orders.settings, orders.json_logs) if orders.evaluates else None
     except ScorestreamError as error:
         parent.send(str(error))
         sys.exit(1)

@@ -14,8 +14,8 @@ def evaluate(
     from scorestream.worker.process import run_process
 
     settings = read_settings()
-    if not settings.evaluations.modules:
-        raise SettingsError("There is nothing to evaluate: name your Feedbacks' modules in [evaluations] modules.")
-    judges = Judges(settings.evaluations, json_logs)
+    if not settings.has_feedbacks:
+        raise SettingsError("There is nothing to evaluate: add [judges.NAME], or name modules in [evaluations].")
+    judges = Judges(settings, json_logs)
     start_logging(json_logs)
     run_process(settings, None if port is None else (host, port), partial(evaluate_loops, settings, judges))

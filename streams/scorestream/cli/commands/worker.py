@@ -33,6 +33,6 @@ def worker(
     from scorestream.evaluations.running.judges import Judges
     from scorestream.worker.loops import worker_loops
 
-    judges = None if no_evaluations else Judges(settings.evaluations, json_logs)
+    judges = None if no_evaluations else Judges(settings, json_logs)
     start_logging(json_logs)
     run_process(settings, listen, partial(worker_loops, settings, judges=judges))

@@ -17,6 +17,7 @@ import psutil
 from scorestream.evaluations.errors import InvalidFeedback
 from scorestream.evaluations.running.tasks import Answer
 from scorestream_client.json_bytes import loads
+from scorestream_client.settings import Settings
 
 _START_SECONDS = 600  # Importing a judge may load a model.
 _RESTART_SECONDS = 10
@@ -28,10 +29,13 @@ _WATCHER = ("/bin/sh", "-c", "trap '' TERM; read line; kill -s KILL 0")
 class Setup(NamedTuple):
     """What every judges' process of one worker is told first."""
 
-    modules: tuple[str, ...]
+    settings: Settings
     path: list[str]
-    timeout: timedelta
     json_logs: bool = False
+
+    @property
+    def timeout(self) -> timedelta:
+        return self.settings.evaluations.timeout
 
 
 class Ended(Exception):

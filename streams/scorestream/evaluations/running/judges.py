@@ -18,7 +18,7 @@ from scorestream.evaluations.running.judge_process import JudgeProcess, Setup
 from scorestream.evaluations.running.shared import SharedProcess
 from scorestream.evaluations.running.stand_ins import stand_in
 from scorestream.evaluations.running.tasks import Answer, Task
-from scorestream_client.settings import Evaluations
+from scorestream_client.settings import Settings
 
 log = logging.getLogger("scorestream")
 
@@ -30,12 +30,12 @@ _EVERYONE = ""
 
 
 class Judges:
-    """The Feedbacks of `[evaluations] modules`, and the processes that run them. Any thread may ask."""
+    """The Feedbacks that the settings name, and the processes that run them. Any thread may ask."""
 
-    def __init__(self, settings: Evaluations, json_logs: bool = False) -> None:
+    def __init__(self, settings: Settings, json_logs: bool = False) -> None:
         """Blocks until a first process has imported the modules. Raises InvalidFeedback."""
-        self._settings = settings
-        self._setup = Setup(settings.modules, list(map(str, sys.path)), settings.timeout, json_logs)
+        self._settings = settings.evaluations
+        self._setup = Setup(settings, list(map(str, sys.path)), json_logs)
         self._lock = threading.Lock()
         self._shared: dict[str, SharedProcess] = {}
         self._patience_seconds: dict[str, float] = {}
@@ -43,7 +43,7 @@ class Judges:
         self._suspects = LoneProcesses(self._setup, _SUSPECTS_AT_ONCE, keeps_idle=False)
         self.feedbacks: list[Feedback] = []
         """Stand-ins, without the code."""
-        if settings.modules:
+        if settings.has_feedbacks:
             first = JudgeProcess(self._setup, shared=True)
             self.feedbacks = list(map(stand_in, first.outlines))
             self._share(_EVERYONE, first)

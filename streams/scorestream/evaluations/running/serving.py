@@ -10,12 +10,15 @@ import sys
 import threading
 from contextlib import suppress
 
-from scorestream.evaluations.errors import InvalidFeedback
-from scorestream.evaluations.loading import load_feedbacks
+from scorestream.evaluations.judging.judge import Judge
+from scorestream.evaluations.judging.workplace import Workplace
+from scorestream.evaluations.loading import feedbacks_of
 from scorestream.evaluations.running.answering import answer
 from scorestream.evaluations.running.stand_ins import outline
 from scorestream.evaluations.running.threads import CallThreads
 from scorestream.logs import start_logging
+from scorestream_client.errors import SettingsError
+from scorestream_client.settings import Settings
 from scorestream_client.trimming import plain_text
 
 
@@ -35,10 +38,13 @@ def serve(link: socket.socket) -> None:
     setup, shared = pickle.load(questions)
     sys.path[:] = setup.path
     try:
-        feedbacks = {feedback.feedback_definition_id: feedback for feedback in load_feedbacks(setup.modules)}
-    except InvalidFeedback as error:
+        feedbacks = {one.feedback_definition_id: one for one in feedbacks_of(setup.settings, _stored_workplace)}
+    except SettingsError as error:
         send({"error": plain_text(error)})
         return
+    for feedback in feedbacks.values():
+        if isinstance(feedback, Judge) and feedback.model_judge:
+            feedback.model_judge.provider.prepare()  # Loading the SDK must not count towards a call's time-out.
     start_logging(setup.json_logs)
     send({"feedbacks": list(map(outline, feedbacks.values()))})
     if shared:
@@ -50,6 +56,13 @@ def serve(link: socket.socket) -> None:
         reply = answer(feedbacks, pickle.load(questions), loop.run_until_complete)
         signal.alarm(0)  # An alarm that is left set would ring in another trace's call.
         send(reply)
+
+
+def _stored_workplace(settings: Settings) -> Workplace:
+    """A process in which no judge asks a model is spared the memory of Postgres's driver."""
+    from scorestream.evaluations.store.spending import StoredWorkplace
+
+    return StoredWorkplace(settings)
 
 
 if __name__ == "__main__":

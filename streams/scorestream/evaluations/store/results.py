@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from scorestream.evaluations.definitions import Definition, result_id
 from scorestream.evaluations.messages import result_message
+from scorestream.evaluations.readings import selector_for
 from scorestream.evaluations.rubrics import rubric_metrics
-from scorestream.evaluations.selectors import Selector, inputs_hash, matched
+from scorestream.evaluations.selectors import inputs_hash, matched
 from scorestream.outcomes.arrival import Arrived
 from scorestream.postgres.connection import Connection, Row, columns
 from scorestream.postgres.statements import statements
@@ -25,7 +26,7 @@ from scorestream_schemas import FeedbackSource
 
 _SQL = statements(__file__)
 _SUPERSEDED = {"status": "skipped", "result": None, "error": "Superseded."}
-_selector = lru_cache(1_024)(Selector)
+_selector = lru_cache(1_024)(selector_for)
 
 Key = tuple[str, str, str]
 """(tenant_id, trace_urn, name)"""
