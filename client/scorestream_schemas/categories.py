@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from scorestream_schemas import limits
 
 MOST_CATEGORIES = 100
+NO_FAILURE = "none"
+"""The category which says that nothing went wrong, in any letter case. It is neither listed nor named as a cause."""
 
 
 def _folded(category: str) -> str:

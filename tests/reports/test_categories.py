@@ -1,10 +1,14 @@
 """Categories from Feedbacks and signals, with a real worker: how they are stored, and how reports use them."""
 
+import re
+from html import unescape
+
 import pytest
 
 from scorestream import Client, Feedback
 from scorestream.signals.foreign import foreign_message
 from tests.support.judged import Judged
+from tests.support.serving import client_of
 
 SETTINGS = '[metrics.topic]\ncategories = ["billing", "wrong_order"]\n[metrics.kind]\ncategories = ["loop", "none"]\n'
 
@@ -13,6 +17,7 @@ SETTINGS = '[metrics.topic]\ncategories = ["billing", "wrong_order"]\n[metrics.k
 def judged(make_module_site):
     judged = Judged(make_module_site, "main kind", more=SETTINGS)
     judged.site.start("worker")
+    judged.server = judged.site.start("serve", "--port", 0)
     return judged
 
 
@@ -101,3 +106,33 @@ def test_a_rubric_cannot_name_a_category(judged, name):
         judged.site.config.read_text().replace("metrics.kind", "metrics.sort") + f'[rubrics.x]\ngate = "{name}"'
     )
     assert "gives a category" in judged.site.run("init", "--config", config, status=1).stderr
+
+
+def test_why_names_a_category_and_the_overview_leads_to_its_traces(judged):
+    site, outcomes, signals = judged.site, [], []
+    for day, loops in ((1, 2), (2, 25)):
+        for number in range(40):
+            trace = {
+                "tenant_id": "moved",
+                "trace_urn": f"{day}-{number}",
+                "timestamp": f"2026-01-0{day}T12:{number:02}:00Z",
+            }
+            status, kind = ("failure", "loop") if number < loops else ("success", "none")
+            outcomes.append(trace | {"status": status, "agent": "<b>", "backfill": True})
+            signals.append(trace | {"feedback_source": "EVALUATOR", "metric": "kind", "value": kind})
+    site.send("outcomes", *outcomes)
+    site.send("signals", *signals)
+    site.wait()
+    found = site.json("why", "--tenant", "moved", "--since", "2026-01-02", "--until", "2026-01-03")
+    [cause] = found["causes"]
+    assert (cause["field"], cause["value"], cause["after"]["traces"]) == ("category:kind", "loop", 25)
+    assert cause["contribution"] == pytest.approx(found["change"])
+
+    with client_of(judged.server) as client:
+        card = client.get("/", params={"tenant": "moved"}).text.split('id="kinds"')[1].split("</section>")[0]
+        [(address, words)] = re.findall(r'<a href="([^"]+)"><span class="pill">([^(]+)', card)
+        assert (words, "<b>" in card) == ("loop 27 ", False)
+        listed = client.get(unescape(address)).text
+        assert ("2-24" in listed, "2-25" in listed) == (True, False)
+        assert "kind: loop" in client.get("/trace", params={"tenant": "moved", "urn": "2-0"}).text
+    assert re.search(r"kind +done +loop", site.run("show", "2-0", "--tenant", "moved").stdout)

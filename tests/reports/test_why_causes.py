@@ -210,3 +210,35 @@ def test_any_traffic_gives_causes_largest_first_and_the_same_traffic_twice_gives
 def test_the_onset_is_where_the_mean_steps():
     assert onset([Sums(5, 4.0)] * 7 + [Sums(3, 0.3)] * 2) == 7
     assert onset([Sums(5, 4.0)]) is None
+
+
+KIND = "category:kind"
+
+
+def judged(coverage=1.0, failures=("loop", "refusal"), success="none"):
+    """Gives a share of the traces a category that follows their score."""
+    chance = random.Random(0)
+
+    def then(trace, score):
+        trace[KIND] = (success if score > 0 else chance.choice(failures)) if chance.random() < coverage else None
+
+    return then
+
+
+@pytest.mark.parametrize("success", ["none", None])
+def test_a_kind_of_failure_that_spread_everywhere_is_named(success):
+    worse = {"success": lambda trace: usual_chance(trace) - 0.25}
+    before, after = (judged(1, kinds, success) for kinds in (["loop", "refusal"], ["loop"] + ["refusal"] * 3))
+    assert named_first(runs({"then": before}, count=10, then=after, **worse), Slice(KIND, "refusal"), "mix") >= 9
+
+
+def test_a_category_does_not_hide_the_model_that_got_worse():
+    assert (
+        named_first(runs({"then": judged()}, count=10, then=judged(), success=lower(SMALL, 0.4)), SMALL, "step") == 10
+    )
+
+
+@pytest.mark.parametrize("coverage", [0, 0.3])
+def test_a_judge_that_now_sees_more_traces_is_no_cause(coverage):
+    found = chain.from_iterable(runs({"then": judged(coverage)}, count=10, then=judged()))
+    assert [cause for cause in found if cause.slice.field == KIND] == []

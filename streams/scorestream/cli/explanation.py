@@ -130,7 +130,13 @@ def _print_results(results: list[Row]) -> None:
     if not results:
         return
     rows = [
-        (r["name"], r["status"], r["result"], "expired" if r["calls"] is None else len(r["calls"]), r["attempts"])
+        (
+            r["name"],
+            r["status"],
+            r["category"] or r["result"],
+            "expired" if r["calls"] is None else len(r["calls"]),
+            r["attempts"],
+        )
         for r in results
     ]
     out.print(table(("name", "status", "result", "calls", "attempts"), rows, "Evaluations"))

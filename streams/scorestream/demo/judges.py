@@ -49,6 +49,17 @@ def flattery(answer: str) -> tuple[float, dict[str, str]]:
     return 1.0 if _SWEEPING.search(answer) else 0.9, {"reason": "It sounds sure of itself."}
 
 
+def what_went_wrong(status: str, steps: list[str], answer: str) -> tuple[str, dict[str, str]]:
+    """A category, which moves no score. The first rule that applies gives it."""
+    if _SWEEPING.search(answer):
+        return "overclaimed", {"reason": "The answer makes a sweeping claim."}
+    if status == "success":
+        return "none", {"reason": "The run succeeded."}
+    if len(set(steps)) < len(steps):
+        return "loop", {"reason": "It took one step more than once."}
+    return "gave_up", {"reason": f"It ended as {status} without repeating a step."}
+
+
 # Word counts are weak evidence beside an outcome or a rating, so each has a low confidence.
 full_answer = Feedback(says_enough, name="full_answer", selectors={"answer": "$.output"}, confidence=0.1)
 overclaiming = Feedback(
@@ -61,3 +72,9 @@ groundedness = Feedback(
     confidence=0.3,
 )
 sounds_right = Feedback(flattery, name="sounds_right", selectors={"answer": "$.output"}, confidence=0.1)
+failure_kind = Feedback(
+    what_went_wrong,
+    name="failure_kind",
+    selectors={"status": "$.status", "steps": "$.steps", "answer": "$.output"},
+    categories=["overclaimed", "loop", "gave_up", "none"],
+)

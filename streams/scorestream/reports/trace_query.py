@@ -104,6 +104,7 @@ class ListedResult(Reply):
     status: str
     result: float | None
     multi_result: dict[str, float] | None
+    category: Annotated[str | None, Field(description="In place of `result`. It moves no score.")]
     higher_is_better: bool
     error: str | None
     calls: Annotated[

@@ -12,6 +12,8 @@ from typing import Literal, NamedTuple
 
 from scorestream.reports.why.fitting import Fit, Term
 from scorestream.reports.why.sums import ALL, Periods, Slice, Split, Sums
+from scorestream_client.filters import CATEGORY
+from scorestream_schemas.categories import NO_FAILURE
 
 LEAST_TRACES = 8
 LEAST_SHARE = 0.005
@@ -25,8 +27,10 @@ _SMALLEST_PART = 0.05
 _EVERYWHERE = Term(ALL, is_step=True)
 _EVERYWHERE_START = 7.0
 """A step in a slice must beat a step in all traffic by this many variances, or it would only be its largest part."""
-_FOLLOWS_THE_RUN = "pattern_id"
-"""A run that goes wrong takes another path, so a shift among patterns is often the effect of some other cause."""
+_FOLLOWS_THE_RUN = ("pattern_id", CATEGORY)
+"""A run that goes wrong takes another path and gets another category, so a shift in those is often a mere effect."""
+_LIKE_COVERAGE = 0.8
+"""Two periods were judged alike if the share of traces with a category in one is at least this part of the other's."""
 
 
 class Cause(NamedTuple):
@@ -112,7 +116,7 @@ class _Search:
         self._shifted = [each for each in self._slices if _shift(self._sums[each], self.every) >= self._bar]
 
     def causes(self) -> list[Cause]:
-        others = [each for each in self._shifted if each.field != _FOLLOWS_THE_RUN]
+        others = [each for each in self._shifted if not each.field.startswith(_FOLLOWS_THE_RUN)]
         found = self._explain(others)
         if others == self._shifted or any(map(self._stands_out, found)):
             return found
@@ -185,7 +189,22 @@ class _Search:
         own = self._sums[each]
         sizes = zip(own, self.every, strict=True)
         is_large = any(part.traces >= LEAST_TRACES and part.n >= LEAST_SHARE * whole.n for part, whole in sizes)
+        if each.field.startswith(CATEGORY):
+            is_named = each.value is not None and each.value.casefold() != NO_FAILURE
+            return is_large and is_named and own.both.n < self.every.both.n and self._is_comparable(each.field)
         return is_large and own.both.n < self.every.both.n
+
+    def _is_comparable(self, category: str) -> bool:
+        """False where a judge was started, stopped or sampled anew, which moves the share of all its categories.
+
+        Where people name only the failures, the traces with a category score unlike the rest, and their share tells.
+        """
+        lacking = self._sums.get(Slice(category, None), Periods())
+        having = self.every.minus(lacking)
+        low, high = sorted(own.n / whole.n for own, whole in zip(having, self.every, strict=True))
+        if low >= _LIKE_COVERAGE * high or _shift(having, self.every) < bar_for(1):
+            return True
+        return all(is_clear(Periods(*sides)) for sides in zip(having, lacking, strict=True))
 
     def _growth(self, each: Slice) -> float:
         own = self._sums[each]

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from scorestream.postgres.connection import Connection, Row
 from scorestream.postgres.statements import statements
+from scorestream.reports.categories import category_names
 from scorestream.reports.matching import Matching, during
 from scorestream.reports.why.causes import LEAST_SHARE, LEAST_TRACES, Cause
 from scorestream.reports.why.figures import Figure
@@ -14,7 +15,7 @@ from scorestream.reports.why.periods import Bounds
 from scorestream.reports.why.sums import ALL, Periods, Slice, Sums, Tallied, grown_slices
 from scorestream.scores.stand_ins import ScoreSums
 from scorestream.scores.store.stand_ins import SCORE_SUMS, growths
-from scorestream_client.filters import FIELDS, TAG, TraceFilters
+from scorestream_client.filters import CATEGORY, FIELDS, TAG, TraceFilters
 
 _SQL = statements(__file__)
 
@@ -78,6 +79,7 @@ class Summer:
         ids = self._find_id_fields()
         self._id_tags = [field.removeprefix(TAG) for field in ids if field.startswith(TAG)]
         self._searched = [name for name in _SEARCHED if name not in ids] or _SEARCHED
+        self._categories = _SQL["categories"].decode() if category_names(connection, tenant_id) else "NULL::jsonb"
         self._tallied = self._tally(ALL, None)
         self.large = self._grown(self._tallied)
         """The sums of the slices that are large enough to be searched."""
@@ -172,12 +174,13 @@ class Summer:
             ADDED_BEFORE=_added("NOT later"),
             ADDED_AFTER=_added("later"),
             KEPT=kept,
+            CATEGORIES=self._categories,
             ID_TAGS=matching.bind(self._id_tags),
         )
         none, middle = (ScoreSums(), ScoreSums()), 2 + len(ScoreSums._fields)
         found = {ALL: none} | {Slice(*row[:2]): (ScoreSums(*row[2:middle]), ScoreSums(*row[middle:])) for row in rows}
         for lacking in {
-            each for each in chain(found, known or ()) if each.field.startswith(TAG) and each.value is None
+            each for each in chain(found, known or ()) if each.field.startswith((TAG, CATEGORY)) and each.value is None
         }:
             before, after = map(ScoreSums.minus, found[ALL], found.get(lacking, none))
             found[lacking] = before, after

@@ -26,10 +26,12 @@ HAVING count(*) = 2 OR NOT EXISTS (SELECT FROM scorestream.traces t WHERE $WHERE
 
 -- name: split
 -- The sums of each slice. A row with the field '' has all traces, and a tag's row without a value all that have the tag.
+-- Categories are summed as tags are.
 -- Traces that agree in every column are summed first, and so are those with the same tags, since both are usually few.
 WITH counted AS MATERIALIZED (
     SELECT * FROM (
-        SELECT $COLUMNS, t.tags - $ID_TAGS::text[] AS tags, t."timestamp" >= $SINCE AS later, $SCORED
+        SELECT $COLUMNS, t.tags - $ID_TAGS::text[] AS tags, $CATEGORIES AS categories,
+               t."timestamp" >= $SINCE AS later, $SCORED
         FROM scorestream.traces t WHERE $WHERE AND t.status IS NOT NULL OFFSET 0) t
     WHERE $COUNTS
 ), parts AS (
@@ -41,9 +43,18 @@ WITH counted AS MATERIALIZED (
     FROM (SELECT tags, later, $SCORE_SUMS FROM counted WHERE tags IS NOT NULL GROUP BY tags, later) t,
          jsonb_each_text(tags)
     GROUP BY key, later, ROLLUP (value)
+    UNION ALL
+    SELECT 'category:' || key, value COLLATE "C", later, $ADDED
+    FROM (SELECT categories, later, $SCORE_SUMS FROM counted WHERE categories IS NOT NULL GROUP BY categories, later) t,
+         jsonb_each_text(categories)
+    GROUP BY key, later, ROLLUP (value)
 )
 SELECT field, value, $ADDED_BEFORE, $ADDED_AFTER
 FROM parts GROUP BY field, value HAVING field = '' OR $KEPT
+
+-- name: categories
+(SELECT jsonb_object_agg(c.name, c.category) FROM scorestream.trace_categories c
+ WHERE c.trace_urn = t.trace_urn AND c.tenant_id = t.tenant_id)
 
 -- name: is_large
 sum(scored) >= {least} AND (

@@ -26,6 +26,7 @@ class Statement(NamedTuple):
 class Call(NamedTuple):
     args: dict[str, Any]
     ret: Any
+    """What it returned: its scores, or its category."""
     score: float | None
     """The mean of what it returned, on the table's `scale`. None unless that is all numbers on the scale."""
     meta: dict[str, Any]
@@ -51,7 +52,9 @@ def call_table(calls: Sequence[dict[str, Any]], scale: Scale = _UNIT, result: fl
     for call, numbers in zip(calls, returned, strict=True):
         meta, statements = _take_statements(_named(call.get("meta"), "meta"))
         score = fmean(numbers) if numbers and all(own[0] <= number <= own[1] for number in numbers) else None
-        rows.append(Call(_named(call.get("args"), "args"), call.get("ret"), score, meta, statements))
+        rows.append(
+            Call(_named(call.get("args"), "args"), call.get("category") or call.get("ret"), score, meta, statements)
+        )
     scored = [
         (None if row.score is None else _fraction(row.score, own), _numbers([each.score for each in row.statements]))
         for row in rows

@@ -9,6 +9,7 @@ from scorestream.alerts.listing import alert_states
 from scorestream.indirect.raw import NEWEST, raw_means, raw_metrics
 from scorestream.postgres.connection import Connection, Row
 from scorestream.reports.browsing import failed_evaluations
+from scorestream.reports.categories import commonest_categories
 from scorestream.reports.leaderboards import leaderboard, metric_count, metric_means, metric_names
 from scorestream.reports.ranking import Ranking, ranking
 from scorestream.reports.scales import metric_scales
@@ -56,6 +57,7 @@ def overview(request: Request, service: Shared, visit: Visitor, query: Annotated
             "chart": trend_chart(connection, visit.tenant_id, query.scope, query.figure, query.range),
             "alerts": alert_states(connection, service.settings.alerts, visit.tenant_id),
             "failed": failed_evaluations(connection, visit.tenant_id),
+            "commonest": commonest_categories(connection, visit.tenant_id),
             "raw": raw_metrics(connection, visit.tenant_id),
             "raw_means": raw_means(connection, visit.tenant_id),
             **_metric_means(connection, visit.tenant_id, board.rows + own),
