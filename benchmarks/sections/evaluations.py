@@ -34,7 +34,7 @@ def measure(bench):
     yield from _beside_a_backlog(bench)
 
 
-def _outcomes(count):
+def judged_outcomes(count):
     for number in range(count):
         urn = f"urn:example:trace:acme:{number}"
         outcome = {"trace_urn": urn, "status": "success", "input": f"Question {number}? " * 10, "output": "Answer."}
@@ -45,18 +45,23 @@ def _count(site, condition):
     return site.sql(f"SELECT count(*) FROM results WHERE {condition}")[0]["count"]
 
 
+def working_seconds(results):
+    """From the first claim to the last result published."""
+    first = min(datetime.fromisoformat(result["last_ts"]) for _, result in results if result["status"] == "running")
+    return max(at for at, result in results if result["status"] == "done") - first.timestamp()
+
+
 def _rate(bench):
-    """From the first claim to the last result published, on one worker that also scores and freezes rewards."""
+    """On one worker that also scores and freezes rewards."""
     count = bench.scaled(EVALUATIONS, least=10 * CONCURRENCY)
     with bench.site(CONFIG) as site:
-        publish(site, list(_outcomes(count)))
+        publish(site, list(judged_outcomes(count)))
         workers = start_workers(site)
         await_true(lambda: site.sql("SELECT count(*) FROM rewards")[0]["count"] == count, workers, "every reward")
         assert _count(site, "status = 'done' AND attempts = 1") == count
         assert site.sql("SELECT DISTINCT correctness FROM rewards") == [{"correctness": 0.75}]
         results = list(appended(site, "results"))
-    first = min(datetime.fromisoformat(result["last_ts"]) for _, result in results if result["status"] == "running")
-    rate = count / (max(at for at, result in results if result["status"] == "done") - first.timestamp())
+    rate = count / working_seconds(results)
     say(f"scorestream: {count:,} evaluations at {rate:,.0f} a second")
     return rate
 
@@ -65,7 +70,7 @@ def _beside_a_backlog(bench):
     """More are published than must wait, since the judge works on meanwhile."""
     count = bench.scaled(WAITING)
     with bench.site(CONFIG) as site:
-        publish(site, list(_outcomes(count + SPARE)))
+        publish(site, list(judged_outcomes(count + SPARE)))
         workers = start_workers(site)
         await_group(site, workers)
         await_scored(site, workers)

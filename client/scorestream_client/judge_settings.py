@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from scorestream_client.rules import Duration, Section, _none_for_off
+from scorestream_client.rules import Duration, Section, none_for_off
 from scorestream_schemas.fields import Amount, Flag, Id, Number
 
 
@@ -40,7 +40,7 @@ class ModelOptions(Section):
 
 
 class Judging(ModelOptions):
-    max_usd_per_day: Annotated[Amount | None, BeforeValidator(_none_for_off)] = 10.0
+    max_usd_per_day: Annotated[Amount | None, BeforeValidator(none_for_off)] = 10.0
 
 
 class JudgeSection(ModelOptions):

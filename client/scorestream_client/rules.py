@@ -59,7 +59,7 @@ class Weights(Section):
     efficiency: Annotated[Amount, Field(le=1e6)] = 0.2
 
 
-def _none_for_off(value: object) -> object:
+def none_for_off(value: object) -> object:
     return None if isinstance(value, str) and value.lower() == "off" else value
 
 
@@ -67,7 +67,7 @@ class Scoring(Section):
     half_life: DurationOrOff = timedelta(days=7)
     weights: Weights = Weights()
     infer_retries: DurationOrOff = None
-    default_scale: Annotated[Scale | None, BeforeValidator(_none_for_off)] = None
+    default_scale: Annotated[Scale | None, BeforeValidator(none_for_off)] = None
     """The scale of a number that has none of its own, and whose metric has no section. None refuses such a number."""
 
     @field_validator("half_life")

@@ -14,6 +14,7 @@ CACHE = ROOT / ".cache" / "environments"
 
 REQUIREMENTS = {
     "faust": ["faust-streaming==0.15.3", "aiokafka[lz4]==0.14.0", "mode-streaming==0.7.1", "packaging", "uvloop"],
+    "gguf": ["gguf", "huggingface-hub", "safetensors"],
     "quix": ["quixstreams[postgresql]==3.28.*", "rapidfuzz"],
     "trulens": [
         "trulens-core==2.16.*",

@@ -19,6 +19,7 @@ from scorestream_client.kafka.topics import Outgoing, Partition, Topic
 from scorestream_client.publishing.sender import Sender
 from scorestream_client.settings import Settings
 from scorestream_client.training.calls import Exchange, PendingCall, Trace
+from scorestream_client.training.waits import WaitingJudges
 from scorestream_schemas import Reward
 
 _POLL_SECONDS = 0.01
@@ -113,6 +114,7 @@ class KafkaExchange(Exchange):
         self._closing = False
         # The rest belongs to the thread.
         self._links: _Links | None = None
+        self._judges = WaitingJudges(settings)
         self._has_answered = False
         """Whether Kafka has ever answered. Until it has, silence is more likely a wrong address than an outage."""
         self._calls: dict[PendingCall, Offsets | None] = {}
@@ -164,6 +166,7 @@ class KafkaExchange(Exchange):
             return bool(self._calls)
 
     def _disconnect(self) -> None:
+        self._judges.close()
         links, self._links = self._links, None
         if links is not None:
             links.close()
@@ -176,11 +179,13 @@ class KafkaExchange(Exchange):
             for reward in links.rewards():
                 for call in self._awaiting.get((reward.tenant_id, reward.trace_urn), ()):
                     call.give(reward)
+            self._judges.look(links.cluster, self._awaiting, time.monotonic() - next(iter(self._calls)).began_at)
         self._time_out(links)
         self._forget_ended()
-        self._remind(self._calls, _ADVICE)
+        self._remind(self._calls, self._judges.why or _ADVICE)
         if not self._calls:  # Otherwise it would fetch other trainers' rewards all through the training step.
             links.read_from({})
+            self._judges.close()
 
     def _begin_reading(self, links: _Links) -> bool:
         """Returns False during an outage that is worth waiting out. Raises Unavailable for any other."""
@@ -224,7 +229,7 @@ class KafkaExchange(Exchange):
         if late := [call for call in self._calls if now > call.deadline and not call.future.done()]:
             try:
                 links.cluster.metadata()
-                why = f"{_ADVICE} A trace_urn that has had its reward gets no second one."
+                why = self._judges.why or f"{_ADVICE} A trace_urn that has had its reward gets no second one."
             except Unavailable as error:
                 why = str(error)
             for call in late:

@@ -4,29 +4,48 @@ from typing import Annotated
 import typer
 
 from scorestream.cli.confirming import confirm
-from scorestream.cli.options import Config, Json, Tenant, open_database
+from scorestream.cli.options import Config, Json, Tenant, open_database, read_settings
 from scorestream.cli.output import out, print_json, table
 
 Name = Annotated[str, typer.Argument(help="The Feedback's name.")]
 
-_COLUMNS = ("name", "version", "state", "higher_is_better", "sample", "waiting", "running", "failed")
+_COLUMNS = (
+    "name",
+    "version",
+    "state",
+    "higher_is_better",
+    "sample",
+    "waiting",
+    "running",
+    "done",
+    "skipped",
+    "failed",
+    "dollars",
+)
 
 
 def list_(as_json: Json = False, config: Config = None) -> None:
-    """List the stored definitions, with how many results of each are waiting, running or failed for good."""
-    from scorestream.evaluations.store.definitions import list_definitions
+    """List the stored definitions, with how many results of each are in each state, and what each has cost."""
+    from scorestream.evaluations.store.totals import as_dollars, definitions_with_totals, dollars_today
 
     with open_database() as connection:
-        rows = list_definitions(connection)
+        rows, today = definitions_with_totals(connection), dollars_today(connection)
     if as_json:
         print_json(rows)
     elif rows:
         for row in rows:
+            row["dollars"] = None if row["dollars"] is None else as_dollars(row["dollars"])
             row["when"] = "; ".join(f"{field}: {', '.join(values)}" for field, values in (row["when"] or {}).items())
         shown = (*_COLUMNS, "when") if any(row["when"] for row in rows) else _COLUMNS
         out.print(table(shown, ([row[column] for column in shown] for row in rows)))
+        if today:
+            out.print(f"Judges have spent {as_dollars(today)} today (UTC).")
+        if overdue := sum(row["overdue"] for row in rows):
+            out.print(
+                f"Skipped after waiting two days: {overdue:,}. `scorestream evaluations run NAME` queues them again."
+            )
     else:
-        out.print("No definitions yet: name your Feedbacks' modules in [evaluations] modules, and run `init`.")
+        out.print("No definitions yet: add [judges.NAME] or name modules in [evaluations], and run `init`.")
 
 
 def retire(name: Name, config: Config = None) -> None:
@@ -66,19 +85,22 @@ def run(
     since: Annotated[
         str | None, typer.Option(help="Only outcomes from this time on, or this recent, as in 7d.")
     ] = None,
+    limit: Annotated[int | None, typer.Option(min=1, help="Only this many, the newest.")] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
     config: Config = None,
 ) -> None:
-    """Run a Feedback over the stored outcomes that lack a result of its current version. It first says how many."""
-    from scorestream.evaluations.store.reruns import Outcomes, run_over_stored
+    """Run a Feedback over the stored outcomes that lack a result of its current version. It says the cost first."""
+    from scorestream.evaluations.store.reruns import Outcomes, run_over_stored, unevaluated
+    from scorestream.evaluations.store.totals import cost_of_running
 
     outcomes = Outcomes(tenant, agent, None if since is None else _time(since))
     with open_database() as connection:
-        count = run_over_stored(connection, name, outcomes, count_only=True)
-        out.print(f"Stored outcomes to evaluate with {name}: {count:,}")
-        if count:
+        traces = unevaluated(connection, name, outcomes, limit)
+        out.print(f"Stored outcomes to evaluate with {name}: {len(traces):,}")
+        if traces:
+            out.print(cost_of_running(connection, read_settings(), name, traces))
             confirm("Each takes at least one call. Go on?", yes)
-            queued = run_over_stored(connection, name, outcomes, count_only=False)
+            queued = run_over_stored(connection, name, outcomes, set(traces))
             out.print(f"Queued {queued:,}. `scorestream evaluations list` shows how many are left.")
 
 

@@ -1,9 +1,10 @@
 """Running failed results again, and a Feedback over stored outcomes, in short transactions beside traffic."""
 
-from collections.abc import Callable, Iterator
+import heapq
+from collections.abc import Callable, Container, Iterator
 from datetime import datetime
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from scorestream.evaluations.messages import result_message
 from scorestream.evaluations.store.definitions import current_definition, current_definitions, not_covered
@@ -11,9 +12,12 @@ from scorestream.evaluations.store.results import Key, Owed, owe_again, tell_rub
 from scorestream.postgres.connection import Conflict, Connection, columns, translated
 from scorestream.postgres.statements import statements
 from scorestream.runtime import outbox
+from scorestream.scores.records import Trace
 from scorestream.scores.store import transactions
 from scorestream.scores.store.gate import Facts, verdicts
 from scorestream.scores.store.transactions import Transaction
+
+T = TypeVar("T")
 
 _SQL = statements(__file__)
 _OUTCOMES_AT_ONCE = 2_000
@@ -59,12 +63,23 @@ def _retry(keys: list[Key], transaction: Transaction) -> int:
     return len(rows)
 
 
-def run_over_stored(connection: Connection, name: str, outcomes: Outcomes, *, count_only: bool) -> int:
-    """Owe the current definition to its sampled outcomes that lack its result. Returns how many. Safe to repeat."""
+def unevaluated(connection: Connection, name: str, outcomes: Outcomes, limit: int | None = None) -> list[Trace]:
+    """The traces that `run_over_stored` would evaluate, or the newest `limit` of them. Raises ScorestreamError."""
     current_definition(connection, name)
-    return sum(
-        _transact(connection, partial(_owe_page, name, outcomes, page, count_only)) for page in _pages(connection)
-    )
+    pages = (_transact(connection, partial(_lacking, name, outcomes, page, False)) for page in _pages(connection))
+    found = ((time, owed.trace) for page in pages for time, owed in page)
+    return [trace for _, trace in (found if limit is None else heapq.nlargest(limit, found))]
+
+
+def run_over_stored(connection: Connection, name: str, outcomes: Outcomes, only: Container[Trace]) -> int:
+    """Owe the current definition to those of these traces that still lack its result. Returns how many."""
+
+    def owe_page(page: dict[str, str], transaction: Transaction) -> int:
+        owed = [one for _, one in _lacking(name, outcomes, page, True, transaction) if one.trace in only]
+        owe_again(transaction, owed)
+        return len(owed)
+
+    return sum(_transact(connection, partial(owe_page, page)) for page in _pages(connection))
 
 
 def _pages(connection: Connection) -> Iterator[dict[str, str]]:
@@ -74,27 +89,27 @@ def _pages(connection: Connection) -> Iterator[dict[str, str]]:
         after = last[0]
 
 
-def _owe_page(name: str, outcomes: Outcomes, page: dict[str, str], count_only: bool, transaction: Transaction) -> int:
+def _lacking(
+    name: str, outcomes: Outcomes, page: dict[str, str], locking: bool, transaction: Transaction
+) -> list[tuple[datetime, Owed]]:
+    """The results that the sampled outcomes of a page lack, each with the time of its outcome."""
     connection = transaction.connection
     definition = current_definition(connection, name)
-    statement = _SQL["unevaluated"] + (b"" if count_only else b"FOR SHARE OF o")
+    statement = _SQL["unevaluated"] + (b"FOR SHARE OF o" if locking else b"")
     rows = connection.tuples(statement, outcomes._asdict() | page | {"name": name, "id": definition.id})
     # An outcome that has lost its payloads, or is about to, cannot be judged, and keeps the scores that it had.
     facts = [Facts(tenant, time, time, trace_urn=urn, has_text=True) for tenant, urn, _, time, _ in rows]
     outside = not_covered(connection, definition, [row[:2] for row in rows])
-    owed = [
-        Owed((tenant, urn), version, definition, history)
-        for (tenant, urn, version, _, history), verdict in zip(rows, verdicts(transaction, facts), strict=True)
+    return [
+        (time, Owed((tenant, urn), version, definition, history))
+        for (tenant, urn, version, time, history), verdict in zip(rows, verdicts(transaction, facts), strict=True)
         if (tenant, urn) not in outside
         and definition.samples((tenant, urn))
         and not (verdict.text_erased or verdict.text_expired or verdict.is_too_old)
     ]
-    if not count_only:
-        owe_again(transaction, owed)
-    return len(owed)
 
 
-def _transact(connection: Connection, work: Callable[[Transaction], int]) -> int:
+def _transact(connection: Connection, work: Callable[[Transaction], T]) -> T:
     while True:
         try:
             with translated(), transactions.shared(connection) as transaction:
