@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 
+from scorestream.evaluations.loading import load_feedbacks
 from scorestream.evaluations.store.definitions import current_definitions
 from scorestream.postgres.connection import Connection
 from scorestream.postgres.statements import statements
@@ -11,6 +12,7 @@ from scorestream.scores.rule_changes import rule_name
 from scorestream.scores.undecayed import key_of
 from scorestream_client.errors import ScorestreamError
 from scorestream_client.rules import BUILT_IN_TERMS, Rules
+from scorestream_client.settings import Settings
 
 _SQL = statements(__file__)
 
@@ -31,6 +33,20 @@ def refuse_unknown_judges(stored: Rules, rules: Rules, feedback_names: Iterable[
                     f"{_nearest(metric, known)!r}. Mend it, add its Feedback's module to [evaluations], or, if its "
                     f"verdicts come as signals, declare it as [{rule_name('metrics', metric)}]."
                 )
+
+
+def checked_rules(connection: Connection, settings: Settings, stored: Rules) -> Rules:
+    """The file's rules over the stored ones. Raises as `refuse_unknown_judges` does.
+
+    It imports the judges only for a name that no stored Feedback has, since `rescore` may run where their code is not.
+    """
+    rules, names = settings.rules_over(stored), [each.name for each in current_definitions(connection) or ()]
+    try:
+        refuse_unknown_judges(stored, rules, names)
+    except ScorestreamError:
+        names += (feedback.name for feedback in load_feedbacks(settings.evaluations.modules))
+        refuse_unknown_judges(stored, rules, names)
+    return rules
 
 
 def _nearest(metric: str, known: dict[str, str]) -> str:

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -23,6 +24,7 @@ def rescore(
     from scorestream.scores.rubric import paid_silence
     from scorestream.scores.store.transactions import current
     from scorestream.upkeep.rescore import preview, rescore
+    from scorestream.upkeep.rubrics import checked_rules
     from scorestream.upkeep.sending import changing
 
     settings = read_settings()
@@ -30,10 +32,11 @@ def rescore(
     if not dry_run:
         confirm("Store these rules, and score every trace by them?" if is_changed else "Score every trace again?", yes)
     with progress() as report, (database if dry_run else changing)(settings) as connection:
+        wanted = partial(checked_rules, connection, settings)
         if dry_run:
-            done = preview(connection, settings.rules_over, report)
+            done = preview(connection, wanted, report)
         else:
-            done = rescore(connection, lambda: database(settings), settings.rules_over, report)
+            done = rescore(connection, lambda: database(settings), wanted, report)
         done.warnings += paid_silence(settings.rules_over(current(connection).rules), settings.rewards.default)
     print_warnings(done.warnings)
     if as_json:
