@@ -15,12 +15,15 @@ from pydantic import BaseModel
 from pydantic_core import from_json
 
 from scorestream_schemas import limits
+from scorestream_schemas.fields import unused_key
 
 _LEVELS = 150
 """The parser takes 200 levels. The models then cut each field at `limits.NESTING_LEVELS`."""
 _MENDABLE = re.compile("hex escape|recursion limit|number out of range")
 _ESCAPE = re.compile(r"\\(?:\\|ud[89ab]\w\w\\ud[c-f]\w\w|(ud[89a-f][0-9a-f]{2}))", re.IGNORECASE)
 """An escaped backslash, a surrogate pair, or (in the group) half a pair, as JavaScript leaves when it cuts text."""
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_STRING = re.compile(r'("(?:[^"\\]++|\\.)*+"?)(?P<colon>\s*+:)?', re.DOTALL)
 _TOKEN = re.compile(
     rf'"(?:[^"\\]++|\\.)*+"?|(?P<opener>[\[{{])|(?P<closer>[\]}}])'
     rf"|(?<![\d.eE+-])(?P<number>-?\d{{{limits.DIGITS},}}[\d.eE+-]*)",
@@ -45,7 +48,24 @@ def is_mendable(complaint: str) -> bool:
 
 def without_half_pairs(text: str) -> str:
     """The JSON text with U+FFFD for each escaped half of a surrogate pair, which is no character."""
-    return _ESCAPE.sub(lambda found: r"\ufffd" if found[1] else found[0], text)
+    if not any(found[1] for found in _ESCAPE.finditer(text)):
+        return text
+    return _ESCAPE.sub(lambda found: r"\ufffd" if found[1] else found[0], _with_mended_keys(text))
+
+
+def _with_mended_keys(text: str) -> str:
+    """Keys that differ only in their half pairs stay apart. Raises ValueError for a key that is no JSON string."""
+    keys = {found[1]: json.loads(found[1]) for found in _STRING.finditer(text) if found["colon"]}
+    taken, names = set(keys.values()), {}
+    for key in sorted(filter(_SURROGATE.search, taken)):
+        names[key] = unused_key(_SURROGATE.sub("\ufffd", key), taken)
+        taken.add(names[key])
+
+    def renamed(found: re.Match[str]) -> str:
+        name = found["colon"] and names.get(keys[found[1]])
+        return f"{json.dumps(name)}:" if name else found[0]
+
+    return _STRING.sub(renamed, text)
 
 
 def mended(text: str) -> str:

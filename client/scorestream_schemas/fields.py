@@ -4,6 +4,7 @@ import json
 import math
 import re
 import sys
+from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import Annotated, Any, ClassVar, get_args, get_type_hints
@@ -104,10 +105,21 @@ def clean_json(value: Any, levels: int = limits.NESTING_LEVELS, exact: bool = Fa
         except (TypeError, RecursionError):
             raise ValueError(f"is nested deeper than {limits.NESTING_LEVELS} levels") from None
     if isinstance(value, dict):
-        return {_text(str(key)): clean_json(item, levels - 1, exact) for key, item in value.items()}
+        cleaned: dict[str, Any] = {}
+        for key, item in value.items():
+            name = _text(str(key))
+            cleaned[unused_key(name, cleaned) if name in cleaned else name] = clean_json(item, levels - 1, exact)
+        return cleaned
     if isinstance(value, list | tuple):
         return [clean_json(item, levels - 1, exact) for item in value]
     raise ValueError(f"holds a {type(value).__name__}, which is not JSON")
+
+
+def unused_key(name: str, taken: Collection[str]) -> str:
+    """The name, with a number after it if it is taken. If mending made two keys one, a guard would miss a value."""
+    while name in taken:
+        name = f"{name} {len(taken)}"
+    return name
 
 
 def clean_payload(value: Any) -> Any:

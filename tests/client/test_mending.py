@@ -7,6 +7,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from pydantic import BaseModel
 
+from scorestream.evaluations.errors import Unscorable
 from scorestream.evaluations.selectors import Selector
 from scorestream.outcomes.intake import plain_outcome
 from scorestream.spans.assembly import assemble
@@ -103,6 +104,24 @@ def test_every_selector_finds_what_it_would_have_found(way, odd):
 @pytest.mark.parametrize("way", WAYS)
 def test_a_whole_number_past_64_bits_stays_one(way):
     assert way(3**99)[0]["tool_calls"][0]["function"]["arguments"]["text"] == 3**99
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_keys_that_mending_would_make_one_keep_all_their_values(way):
+    odd = dict(zip(("k\ud800", "k\udfff", "k\0", "k\ufffd"), "abcd", strict=True))
+    assert sorted(way(odd)[0]["tool_calls"][0]["function"]["arguments"]["text"].values()) == ["a", "b", "c", "d"]
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("path", ["$..path", "$..path[0]", "$..[?@.path]"])
+def test_a_guard_finds_a_buried_argument_or_fails(way, path):
+    for levels in (*range(50, 60), 200):
+        try:
+            found = Selector(path).matches({"output": way(nested(levels, {"path": ["leak"]}))})
+        except Unscorable:
+            assert levels > 50
+        else:
+            assert "leak" in str(found), levels
 
 
 def test_any_depth_and_any_number_of_digits_is_read():

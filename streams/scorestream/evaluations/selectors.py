@@ -2,7 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
 import jsonpath
@@ -13,6 +14,8 @@ from scorestream_client.json_bytes import canonical, digest
 from scorestream_schemas import limits
 
 Combinations = Literal["product", "zip"]
+_LEAST_CUT_LEVEL = limits.NESTING_LEVELS - 16
+"""A span's value may have lain some levels deeper, where it became text, than it does in the outcome."""
 
 
 class Selector:
@@ -29,12 +32,31 @@ class Selector:
         self.single = isinstance(compiled, jsonpath.JSONPath) and compiled.singular_query()
 
     def matches(self, outcome: Mapping[str, Any]) -> list[Any]:
+        """Raises Unscorable."""
+        if ".." in self.path and any(map(self._may_match_in, _too_deep(outcome))):
+            raise Unscorable(f"{self.path} cannot look into what lies more than {limits.NESTING_LEVELS} levels deep.")
         try:
             # The library slices text into characters, where the RFC slices only arrays.
             found = self._compiled.finditer(outcome)
             return [match.obj for match in found if not (match.parent and isinstance(match.parent.obj, str))]
         except jsonpath.JSONPathError as error:
             raise Unscorable(f"{self.path} cannot be applied to this outcome: {error.message}") from None
+
+    def _may_match_in(self, text: str) -> bool:
+        """A path that ends in a name can match only in JSON text that has the name, or an escape that may spell it."""
+        last_name = re.search(r"\.(\w+)$", self.path)
+        return last_name is None or "?" in self.path or last_name[1] in text or "\\u" in text
+
+
+def _too_deep(outcome: Mapping[str, Any]) -> Iterator[str]:
+    """The lists and objects that became JSON text for their depth. A guard that passed over one could be dodged."""
+    level, depth = list(outcome.values()), 0
+    while level:
+        if depth >= _LEAST_CUT_LEVEL:
+            yield from (value for value in level if isinstance(value, str) and value.startswith(("[", "{")))
+        containers = (value for value in level if isinstance(value, dict | list))
+        level = [item for value in containers for item in (value.values() if isinstance(value, dict) else value)]
+        depth += 1
 
 
 class Missing(Unscorable):
