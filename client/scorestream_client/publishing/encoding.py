@@ -73,7 +73,7 @@ def encode(
     is refused. Raises InvalidEvent, naming the field.
     """
     known = FIELDS[model]
-    fields = with_known_names(fields, known)
+    given, fields = fields, with_known_names(fields, known)
     sent = {
         name: float(value) if isinstance(value, Decimal) else value
         for name, value in fields.items()
@@ -83,6 +83,10 @@ def encode(
         sent["tenant_id"] = tenant_id
     if stamp and "timestamp" not in sent:
         sent["timestamp"] = next_stamp()
+    if fields is not given and model is FeedbackSignal and "feedback_source" in given and "trace_urn" in given:
+        # An earlier release may have stored it without the respelt fields. The worker can tell only by their spelling.
+        spelt = {field_meant(name, known): name for name in given.keys() - fields.keys()}
+        sent = {spelt.get(name, name): value for name, value in sent.items()}
     payload = _json(sent, mend_text)
     event = decode(model, payload)
     if b"NaN" in payload or b"Infinity" in payload:
@@ -141,7 +145,7 @@ def _entry(name: str, value: object, mend_text: bool) -> bytes:
             text = write_mended(value, lambda leaf: _dump(leaf).decode(), _refuse_cycle).encode()
         except (ValueError, TypeError) as error:
             raise InvalidEvent(f"{name}: {str(error).rpartition('Error: ')[2]}") from None
-    return b'"%s":%s' % (name.encode(), text)
+    return b"%s:%s" % (to_json(name), text)
 
 
 def _refuse_cycle() -> str:

@@ -65,18 +65,17 @@ class RowEncoder:
                     yield Refusal(row.line, str(error), row.item)
 
     def _encode(self, row: Row, ids: RowIds) -> Encoded[Any]:
-        row = row._replace(fields=dict(with_known_names(row.fields, FIELDS[self.model])))
+        fields, row = row.fields, row._replace(fields=dict(with_known_names(row.fields, FIELDS[self.model])))
         self.ignored.update(islice(row.fields.keys() - FIELDS[self.model], _IGNORED_NAMES - len(self.ignored)))
-        fields = row.fields
         if self.model is ExecutionOutcome:
             fields = fields | {"backfill": True} if self.backfill else fields
-        elif fields.get("id") is None:
+        elif row.fields.get("id") is None:
             fields = fields | {"id": self._id_for(row, ids)}
         # What is not UTF-8 in a file is another encoding, which the user can still convert without loss.
         encoded: Encoded[Any] = encode(self.model, fields, tenant_id=self.tenant_id, stamp=self.stamp, mend_text=False)
         if self.model is FeedbackSignal and encoded.event.value is not None and (rules := self.rules()) is not None:
             score_of(encoded.event, rules)
-        for name, reason, doubt in (*row.cautions, *self._too_old(fields, encoded.event)):
+        for name, reason, doubt in (*row.cautions, *self._too_old(row.fields, encoded.event)):
             self.warnings.setdefault((name, doubt), Warned(row.line, row.item, name, reason)).rows += 1
         return encoded
 

@@ -1,5 +1,6 @@
 """Migrations: the numbered files in migrations/, each applied once."""
 
+from datetime import datetime
 from pathlib import Path
 
 from scorestream.postgres.connection import Connection, Refused
@@ -23,6 +24,12 @@ def require_schema(connection: Connection) -> None:
     """Raises Refused unless the database is in this release's format."""
     if _missing(connection):
         raise Refused("The database is in an earlier format: run `scorestream init`.")
+
+
+def upgraded_at(connection: Connection, migration: int) -> datetime | None:
+    """When an earlier release's database got this migration. None where the database was created with it."""
+    at: datetime | None = connection.value(_SQL["upgraded_at"], (migration,))
+    return at
 
 
 def migrate(connection: Connection, report: OnProgress = unreported) -> list[str]:

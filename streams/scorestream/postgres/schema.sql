@@ -17,3 +17,8 @@ SELECT version FROM scorestream.migrations
 
 -- name: record
 INSERT INTO scorestream.migrations (version) VALUES (%s)
+
+-- name: upgraded_at
+-- The migrations of one `init` are one transaction, and so share a time.
+SELECT later.applied_at FROM scorestream.migrations later, scorestream.migrations first
+WHERE later.version = %s AND first.version = 1 AND later.applied_at > first.applied_at

@@ -38,6 +38,7 @@ from scorestream.signals.changes import Change
 from scorestream.signals.intake import read_signals
 from scorestream.spans.intake import store_spans
 from scorestream.upkeep.lifecycle.forgetting import forget_text
+from scorestream.upkeep.misread import with_misread_retracted
 from scorestream_client.kafka.topics import Outgoing
 from scorestream_client.price_settings import Price
 from scorestream_client.settings import Spans
@@ -86,9 +87,8 @@ def signals(transaction: Transaction, messages: list[Incoming]) -> Effects:
     heavy: dict[int, Deferred] = {}
     changes: list[Change] = []
     judged = cache(partial(judges_directions, transaction.connection))  # Most batches have no use for it.
-    for record, outgoing, signal, sent in read_signals(
-        messages, transaction.rules, effects, changes, transaction.horizons
-    ):
+    read = read_signals(messages, transaction.rules, effects, changes, transaction.horizons)
+    for record, outgoing, signal, sent in with_misread_retracted(transaction.connection, read):
         if signal and "value" in record and (turned := in_judges_direction(record, transaction.rules, judged())):
             record, outgoing = turned, record_message({**turned, "metadata": signal.metadata})
         if signal is not None and is_outside_result(signal, transaction.rules):
