@@ -44,7 +44,7 @@ ORDER BY $SHUFFLED_FROZEN_GROUP, began_at, r.tenant_id, r.group_id, CASE WHEN %(
 -- name: kto
 -- Only a trace under a rubric has grades.
 SELECT t.trace_urn, CASE WHEN t.grades IS NULL THEN t.correctness ELSE t.composite END AS score, $PAYLOADS,
-       t.grades IS NOT NULL AND $UNFINISHED AS unfinished
+       t.grades IS NOT NULL AND $UNFINISHED AS unfinished, $FAILED AS failed
 FROM (SELECT * FROM scorestream.traces t WHERE $WHERE) t
 JOIN scorestream.standing_outcomes o ON o.trace_urn = t.trace_urn AND o.tenant_id = t.tenant_id
 ORDER BY $SHUFFLED_TRACE, t."timestamp", t.tenant_id, t.trace_urn
