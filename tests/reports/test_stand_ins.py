@@ -165,3 +165,15 @@ def test_the_overview_never_gives_a_decayed_rate_as_a_share_of_a_plain_count(sit
         row = page.locator("#leaderboard tr", has_text="none")
         cells = [row.locator(f"td[data-label={name}]") for name in ("Success", "Errors", "Traces")]
         assert [cell.inner_text().split() for cell in cells] == [["\N{EN DASH}"], ["10%"], ["100", "10", "scored"]]
+
+
+def test_a_verdict_that_comes_after_the_freeze_makes_no_frozen_reward_a_stand_in(site):
+    for name in ("early", "late"):
+        publish(site, "slow", name, 10, [[JUDGED]] * 8 + [[RETRIED]] * 10 + [[]] * 72)
+    site.wait()
+    eventually(lambda: not site.sql("SELECT 1 FROM pending_rewards WHERE tenant_id = 'slow'"))
+    rating = {"tenant_id": "slow", "feedback_source": "USER_RATING", "score": -1}
+    site.send("signals", *(rating | {"trace_urn": f"late-{number}"} for number in range(18, 40)))
+    site.wait()
+    found = site.json("compare", "early", "late", "--by", "agent", "--tenant", "slow")
+    assert [found[side]["mean"] for side in "ab"] == pytest.approx([COMPOSITES["mixed"]] * 2)
