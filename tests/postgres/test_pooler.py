@@ -3,17 +3,19 @@
 import json
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
+from datetime import timedelta
 
 import psycopg
 import pytest
 
 from scorestream.postgres import locks
 from scorestream.postgres.connection import Refused, connect
+from scorestream.postgres.database import snapshot
 from scorestream_client.errors import Unavailable
 from scorestream_client.settings import load_settings
 from tests.support.backups import back_up, restore
-from tests.support.postgres import pgbouncer
+from tests.support.postgres import odd_role, pgbouncer
 from tests.support.receiver import Receiver
 from tests.support.serving import client_of
 from tests.support.waiting import eventually
@@ -38,11 +40,13 @@ for command in sys.argv[1:]:
 
 @pytest.fixture(scope="module")
 def site(make_module_site):
-    """Its commands go through the pooler, and its own methods go round it."""
+    """Its commands go through the pooler as a role with odd settings, and its own methods go round it."""
     site = make_module_site(CONFIG, init=False)
-    site.sql(f"ALTER DATABASE {site.name} SET timezone = 'Asia/Kolkata'")
-    site.sql(f"ALTER DATABASE {site.name} SET datestyle = 'German'")
-    with pgbouncer(site.database_url, SERVER_CONNECTIONS) as url, Receiver() as site.receiver:
+    with (
+        odd_role(site) as site.odd_url,
+        pgbouncer(site.odd_url, SERVER_CONNECTIONS) as url,
+        Receiver() as site.receiver,
+    ):
         site.env["SCORESTREAM_ALERTS_ERRORS_WEBHOOK"] = site.receiver.url
         site.env["SCORESTREAM_DATABASE_URL"] = site.pooled_url = url
         site.run("init", "--partitions", 1)
@@ -90,7 +94,14 @@ def test_every_command_and_export_works(site):
         "doctor",
         "dead-letters",
     ]
-    commands += ["evaluations list", "keys list", "rescore --dry-run", "rescore", "erase --trace nobody --yes", "init"]
+    commands += [
+        "evaluations list",
+        "keys list",
+        "rescore --dry-run",
+        "rescore --yes",
+        "erase --trace nobody --yes",
+        "init",
+    ]
     commands += ["top --by model", "traces", "why --since 3650d", "alerts", "review", "comments", "trend"]
     commands += [f"export {kind} --out {site.folder / kind}.jsonl" for kind in kinds]
     done = subprocess.run(
@@ -118,9 +129,21 @@ def test_only_a_direct_connection_prepares_statements(site):
         assert (direct.prepare_threshold, pooled.prepare_threshold) == (5, None)
 
 
+@pytest.mark.parametrize("url", ["odd_url", "pooled_url"])
+@pytest.mark.parametrize("around", [nullcontext, locks.shared, snapshot])
+def test_no_setting_of_the_role_changes_a_result(site, url, around):
+    asked = rb"""SELECT now() > '2020-01-01Z', 0.1::float8 + 0.2, interval '90 s', '{NULL}'::text[], 1 = NULL, '\\',
+                        timestamptz '2026-01-02 03:04'::text, current_setting('synchronous_commit'),
+                        current_setting('transaction_isolation')"""
+    with connect(load_settings(database_url=getattr(site, url))) as connection, around(connection):
+        *found, isolation = connection.execute(asked).fetchone()
+    assert found == [True, 0.1 + 0.2, timedelta(seconds=90), [None], None, "\\\\", "2026-01-02 03:04:00+00", "on"]
+    assert isolation == ("repeatable read" if around is snapshot else "read committed")
+
+
 def test_the_poolers_refusal_is_named(site):
     with pytest.raises(Refused, match="no such database"):
-        connect(load_settings(database_url=site.pooled_url.replace(site.name, "misspelt")))
+        connect(load_settings(database_url=site.pooled_url + "_misspelt"))
 
 
 def test_no_transaction_goes_on_from_what_was_read_before_a_restore(make_site):

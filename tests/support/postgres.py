@@ -1,4 +1,4 @@
-"""What others do to a shared Postgres: hold our lock, publish our tables, and put PgBouncer in front."""
+"""What others do to a shared Postgres: hold our lock, give our role odd settings, and put PgBouncer in front."""
 
 import os
 import shutil
@@ -12,6 +12,41 @@ import psycopg
 
 from scorestream.local.process import free_port
 from tests.support.waiting import eventually
+
+ODD_SETTINGS = {
+    "default_transaction_isolation": "'repeatable read'",
+    "search_path": "public, pg_catalog",
+    "synchronous_commit": "off",
+    "timezone": "'Asia/Kolkata'",
+    "datestyle": "'German'",
+    "intervalstyle": "iso_8601",
+    "extra_float_digits": "-12",
+    "bytea_output": "escape",
+    "quote_all_identifiers": "on",
+    "standard_conforming_strings": "off",
+    "array_nulls": "off",
+    "transform_null_equals": "on",
+    "gin_fuzzy_search_limit": "1",
+    "exit_on_error": "on",
+    "plan_cache_mode": "force_generic_plan",
+    "enable_indexscan": "off",
+    "jit": "on",
+}
+
+
+@contextmanager
+def odd_role(site):
+    """Gives the URL of a role that has the rights of the site's own and `ODD_SETTINGS`, and a false `now()` to find."""
+    server, role = urlsplit(site.database_url), f"odd_{site.name}"
+    site.sql(
+        f"CREATE ROLE {role} LOGIN PASSWORD '{server.password}' IN ROLE {server.username};"
+        "CREATE FUNCTION public.now() RETURNS timestamptz RETURN timestamptz '2001-01-01Z';"
+        + "".join(f"ALTER ROLE {role} SET {name} = {value};" for name, value in ODD_SETTINGS.items())
+    )
+    try:
+        yield server._replace(netloc=server.netloc.replace(server.username, role, 1)).geturl()
+    finally:
+        site.sql(f"REASSIGN OWNED BY {role} TO {server.username}; DROP ROLE {role}")
 
 
 def our_processes(site):

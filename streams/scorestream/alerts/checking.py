@@ -51,7 +51,7 @@ class _Week(NamedTuple):
 
 class Checker:
     def __init__(self, settings: Settings, health: Health) -> None:
-        self._alerts, self._health, self._link = settings.alerts, health, Link(settings)
+        self._alerts, self._health, self._link = settings.alerts, health, Link(settings, by_key=False)
         self._weeks: dict[str, _Week] = {}
 
     def run(self) -> None:

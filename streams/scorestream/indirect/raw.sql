@@ -9,7 +9,7 @@ SELECT metric, t.agent, count(*) AS count,
        avg(CASE jsonb_typeof(value) WHEN 'number' THEN value::numeric ELSE value::boolean::integer END)::float8 AS mean
 FROM (SELECT tenant_id, trace_urn, metric, value FROM scorestream.placed_signals
       WHERE tenant_id = %s AND reason <> 'comment' AND metric IS NOT NULL ORDER BY "timestamp" DESC LIMIT %s) newest
-JOIN scorestream.traces t USING (trace_urn, tenant_id)
+JOIN scorestream.traces t ON t.trace_urn = newest.trace_urn AND t.tenant_id = newest.tenant_id
 WHERE jsonb_typeof(value) <> 'string' AND t.agent IS NOT NULL
 GROUP BY 1, 2 ORDER BY 1, 3 DESC, 2
 

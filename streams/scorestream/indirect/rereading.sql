@@ -6,5 +6,6 @@ SELECT t.tenant_id, t.trace_urn FROM unnest(%b::text[], %b::text[]) AS w(tenant_
 JOIN scorestream.traces t ON t.trace_urn = w.trace_urn AND t.tenant_id = w.tenant_id
 
 -- name: on_traces
-SELECT p.tenant_id, p.id, p.metric FROM unnest(%b::text[], %b::text[]) AS w(tenant_id, trace_urn)
-JOIN scorestream.placed_signals p ON p.trace_urn = w.trace_urn AND p.tenant_id = w.tenant_id
+SELECT p.* FROM unnest(%b::text[], %b::text[]) AS w(tenant_id, trace_urn), LATERAL (
+    SELECT tenant_id, id, metric FROM scorestream.placed_signals
+    WHERE trace_urn = w.trace_urn AND tenant_id = w.tenant_id OFFSET 0) p

@@ -10,7 +10,6 @@ SELECT pg_advisory_xact_lock_shared(hashtext('scorestream.placing'), 1)
 SELECT pg_advisory_xact_lock(hashtext('scorestream.placing'), 2)
 
 -- name: any_in_sessions
--- OFFSET 0 keeps every lookup by key, even in a plan that was cached while the tables were tiny.
 SELECT EXISTS (
     SELECT FROM unnest(%b::text[], %b::text[]) AS w(tenant_id, session_id),
          LATERAL (SELECT FROM scorestream.placed_signals
@@ -48,14 +47,12 @@ SELECT w.tenant_id, w.id, coalesce(
            (SELECT trace_urn FROM scorestream.span_aliases WHERE alias = w.trace_urn AND tenant_id = w.tenant_id)),
        a.trace_urn IS NOT NULL, a.step_id
 FROM unnest(%b::text[], %b::text[], %b::text[], %b::text[]) AS w(tenant_id, id, alias, trace_urn)
-LEFT JOIN LATERAL (SELECT trace_urn, step_id FROM scorestream.span_aliases
-                   WHERE alias = w.alias AND tenant_id = w.tenant_id OFFSET 0) a ON true
+LEFT JOIN scorestream.span_aliases a ON a.alias = w.alias AND a.tenant_id = w.tenant_id
 
 -- name: load
-SELECT p.*
-FROM unnest(%b::text[], %b::text[]) AS w(tenant_id, id),
-     LATERAL (SELECT tenant_id, id, fields, versions, trace_urn, counted_as, metric, placed_at
-              FROM scorestream.placed_signals WHERE id = w.id AND tenant_id = w.tenant_id OFFSET 0) p
+SELECT p.tenant_id, p.id, p.fields, p.versions, p.trace_urn, p.counted_as, p.metric, p.placed_at
+FROM unnest(%b::text[], %b::text[]) AS w(tenant_id, id)
+JOIN scorestream.placed_signals p ON p.id = w.id AND p.tenant_id = w.tenant_id
 
 -- name: put
 INSERT INTO scorestream.placed_signals

@@ -22,13 +22,12 @@ _HAS_ANY = "EXISTS (SELECT FROM json_object_keys(body) key WHERE key = ANY(ARRAY
 _IS_PERSONAL, _HAS_PAYLOADS = _HAS_ANY.format(list(PERSONAL)), _HAS_ANY.format(list(PAYLOADS))
 _USES_URNS = "(body -> 'used_traces')::jsonb ?| %(urns)s::text[]"
 
-# OFFSET 0 keeps every lookup by key, even in a plan that was cached while the tables were tiny.
 _AWAITS_REWARD = """reward_due_at IS NOT NULL AND (
-    NOT EXISTS (SELECT FROM scorestream.rewards WHERE trace_urn = x.trace_urn AND tenant_id = x.tenant_id OFFSET 0)
+    NOT EXISTS (SELECT FROM scorestream.rewards WHERE trace_urn = x.trace_urn AND tenant_id = x.tenant_id)
     OR EXISTS (SELECT FROM scorestream.pending_rewards
-               WHERE due_at = x.reward_due_at AND trace_urn = x.trace_urn AND tenant_id = x.tenant_id OFFSET 0))"""
+               WHERE due_at = x.reward_due_at AND trace_urn = x.trace_urn AND tenant_id = x.tenant_id))"""
 _IS_JUDGED = """NOT EXISTS (SELECT FROM scorestream.results
-    WHERE trace_urn = x.trace_urn AND tenant_id = x.tenant_id AND due_at IS NOT NULL OFFSET 0)"""
+    WHERE trace_urn = x.trace_urn AND tenant_id = x.tenant_id AND (due_at IS NOT NULL) IS true)"""
 
 TABLES = (
     Table(

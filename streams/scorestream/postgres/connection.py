@@ -1,17 +1,20 @@
 """Connections, and the one place where the driver's errors become ours."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from typing import Any, Self, TypeVar
 
 import psycopg
 from psycopg import errors
 from psycopg.abc import PQGen
 from psycopg.conninfo import conninfo_to_dict
+from psycopg.pq import TransactionStatus
 from psycopg.rows import TupleRow, dict_row
 from psycopg.types.json import set_json_loads
 
+from scorestream.postgres.assumptions import assumptions, set_statements
+from scorestream.postgres.plans import BY_KEY, keyed
 from scorestream.postgres.statements import statements
 from scorestream_client.errors import SettingsError, Unavailable
 from scorestream_client.json_bytes import loads
@@ -49,6 +52,51 @@ class Connection(psycopg.Connection[TupleRow]):
     """Whether one server process is ours alone. Through a pooler, nothing may outlive a transaction."""
     incarnation: list[TupleRow] | None = None
     """Through a pooler, a value that changes with each restart, failover or restore of the database."""
+    finds_by_key = False
+    """Whether statements now run as plans.py describes."""
+    _stated_each_time = b""
+    """Through a pooler, the SET statements with which each transaction begins."""
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether no transaction is open."""
+        return self.pgconn.transaction_status == TransactionStatus.IDLE
+
+    def rely_on(self, values: Mapping[str, str]) -> None:
+        """Have these settings hold in this transaction or, outside one, for every later statement."""
+        if not self.is_idle:
+            self.execute_as_is(set_statements(values, "LOCAL"))
+        elif self.is_direct:
+            self.execute_as_is(set_statements(values, "SESSION"))
+        else:
+            self._stated_each_time += set_statements(values, "LOCAL")
+
+    def find_by_key(self) -> None:
+        """Look rows up by key whatever the statistics say: in this transaction or, outside one, from now on."""
+        if not self.finds_by_key:
+            self.rely_on(BY_KEY)
+            self.finds_by_key = True
+
+    @contextmanager
+    def transaction(
+        self, savepoint_name: str | None = None, force_rollback: bool = False
+    ) -> Iterator[psycopg.Transaction]:
+        is_outermost, found_by_key = self.is_idle, self.finds_by_key
+        try:
+            with super().transaction(savepoint_name, force_rollback) as transaction:
+                if is_outermost and self._stated_each_time:
+                    self.execute_as_is(self._stated_each_time)
+                yield transaction
+        finally:
+            self.finds_by_key = found_by_key
+
+    def with_our_settings(self) -> AbstractContextManager[object]:
+        """Through a pooler, our settings hold only in a transaction, so a statement outside one gets its own."""
+        return self.transaction() if self._stated_each_time and self.is_idle else nullcontext()
+
+    def execute_as_is(self, statement: bytes) -> None:
+        """For a statement that reads no rows, and needs no transaction or may not be in one."""
+        psycopg.Cursor(self).execute(statement, prepare=False)
 
     def wait(self, gen: PQGen[T], interval: float = 0.1, timeout: float | None = None) -> T:
         try:
@@ -85,7 +133,8 @@ class Connection(psycopg.Connection[TupleRow]):
             described = self.execute(f"SELECT {listed} FROM {target} LIMIT 0".encode()).description or ()
             _column_types[table, names] = [_BYTEA if each.type_code == _JSON else each.type_code for each in described]
         try:
-            with self.cursor().copy(f"COPY {target} ({listed}) FROM STDIN (FORMAT binary)".encode()) as copy:
+            statement = f"COPY {target} ({listed}) FROM STDIN (FORMAT binary)".encode()
+            with self.with_our_settings(), self.cursor().copy(statement) as copy:
                 copy.set_types(_column_types[table, names])
                 for row in rows:
                     copy.write_row(row)
@@ -94,6 +143,18 @@ class Connection(psycopg.Connection[TupleRow]):
                 raise
             # psycopg expects one result of a COPY, and a server that is going down can give two.
             raise psycopg.OperationalError("connection lost") from None
+
+
+class _Cursor(psycopg.Cursor[Any]):
+    """Every statement passes through here, whichever method of the connection runs it."""
+
+    _conn: Connection
+
+    def execute(self, query: Any, params: Any = None, **options: Any) -> Self:
+        if self._conn.finds_by_key and isinstance(query, bytes):
+            query = keyed(query)
+        with self._conn.with_our_settings():
+            return super().execute(query, params, **options)
 
 
 def connection_options(settings: Settings) -> dict[str, Any]:
@@ -117,7 +178,10 @@ def connection_options(settings: Settings) -> dict[str, Any]:
 
 def configure(connection: Connection) -> None:
     """Statements are prepared only on a direct connection. A pooler greets us with a process id of its own making."""
-    connection.is_direct = connection.value(_SQL["configure"]) == connection.info.backend_pid
+    [(process, synchronous_commit, replication_role, *_)] = connection.tuples(_SQL["configure"])
+    connection.is_direct = process == connection.info.backend_pid
+    connection.cursor_factory, connection.isolation_level = _Cursor, psycopg.IsolationLevel.READ_COMMITTED
+    connection.rely_on(assumptions(synchronous_commit, replication_role))
     if not connection.is_direct:
         connection.prepare_threshold = None
         connection.incarnation = connection.tuples(_SQL["incarnation"])
@@ -165,8 +229,9 @@ def translated() -> Iterator[None]:
 class Link:
     """A long-lived connection for one thread, which is opened again after a failure."""
 
-    def __init__(self, settings: Settings, reply_timeout_seconds: float = 35) -> None:
-        self._settings, self._reply_timeout_seconds = settings, reply_timeout_seconds
+    def __init__(self, settings: Settings, reply_timeout_seconds: float = 35, *, by_key: bool = True) -> None:
+        """A loop that sums many rows, as a report does, turns `by_key` off."""
+        self._settings, self._reply_timeout_seconds, self._by_key = settings, reply_timeout_seconds, by_key
         self._connection: Connection | None = None
 
     @contextmanager
@@ -176,6 +241,8 @@ class Link:
             with translated():
                 if self._connection is None:
                     self._connection = connect(self._settings, self._reply_timeout_seconds)
+                    if self._by_key:
+                        self._connection.find_by_key()
                 yield self._connection
         except Unavailable as error:
             if not isinstance(error, Conflict | Blocked):

@@ -1,4 +1,7 @@
-"""The scoring lock. Batches share it, and a command that changes many scores takes it alone."""
+"""The scoring lock. Batches share it, and a command that changes many scores takes it alone.
+
+Every transaction that holds it finds rows by key, as plans.py describes.
+"""
 
 import logging
 from collections.abc import Iterator
@@ -20,7 +23,7 @@ ABANDONED_SECONDS = 30
 
 
 def shared(connection: Connection) -> AbstractContextManager[None]:
-    """A batch's transaction. It has time-outs, so that a frozen worker cannot hold locks, and finds rows by index."""
+    """A batch's transaction. It has time-outs, so that a frozen worker cannot hold locks."""
     return _locked(connection, _SQL["begin_shared"])
 
 
@@ -39,6 +42,7 @@ def _locked(connection: Connection, begin: bytes) -> Iterator[None]:
             except errors.LockNotAvailable:
                 raise Rollback from None
             connection.require_same_database()
+            connection.find_by_key()
             yield
             return
         if connection.reply_timeout_seconds is not None:

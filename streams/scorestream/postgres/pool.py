@@ -8,21 +8,18 @@ from psycopg_pool import ConnectionPool, PoolTimeout
 
 from scorestream.postgres.connection import Connection, configure, connection_options, translated
 from scorestream.postgres.schema import require_schema
-from scorestream.postgres.statements import statements
 from scorestream_client.errors import Unavailable
 from scorestream_client.settings import Settings
 
-_SQL = statements(__file__)
-
 _WAIT_SECONDS = 3
-_REPLY_SECONDS = 12  # A little past the statement_timeout in pool.sql. Through a pooler, this is the only limit.
+_STATEMENT_SECONDS = 10
+_REPLY_SECONDS = _STATEMENT_SECONDS + 2
 
 
 def _configure(connection: Connection) -> None:
     connection.reply_timeout_seconds = _WAIT_SECONDS
     configure(connection)
-    if connection.is_direct:  # Through a pooler, these settings would pass to its other clients.
-        connection.execute(_SQL["configure"])
+    connection.rely_on({"statement_timeout": f"'{_STATEMENT_SECONDS}s'"})
 
 
 class Pool:
@@ -48,7 +45,7 @@ class Pool:
         """Finds a link that was cut or has gone silent, before a request depends on it."""
         connection.reply_timeout_seconds = _WAIT_SECONDS
         try:
-            connection.execute(b"")
+            connection.execute_as_is(b"")
         except OperationalError:
             self._pool.drain()  # The other links are likely cut too, and each failure makes the pool back off.
             raise

@@ -68,8 +68,3 @@ def in_steps(step: Callable[[int], bool], least: int = 1, between: Callable[[], 
 def give_way(connection: Connection) -> None:
     """Have this step fail rather than wait long for a batch, since other batches may be waiting for the step."""
     connection.execute(_SQL["give_way"])
-
-
-def by_index(connection: Connection) -> None:
-    """Have this transaction find rows by index, whatever the statistics say. A scan for each page is quadratic."""
-    connection.execute(_SQL["by_index"])

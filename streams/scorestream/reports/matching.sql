@@ -1,6 +1,6 @@
 -- name: for_scans
--- Compiling a scan takes longer than it saves, and the default memory would send its groups and sorts to disk.
-SELECT set_config('jit', 'off', true), set_config('work_mem', '64MB', true)
+-- The default memory would send a scan's groups and sorts to disk.
+SELECT set_config('work_mem', '64MB', true)
 
 -- name: select
 SELECT $COLUMNS FROM scorestream.traces t WHERE $WHERE

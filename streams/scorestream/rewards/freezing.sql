@@ -1,5 +1,4 @@
 -- name: take_due
--- OFFSET 0 and the arrays keep every lookup by key, even in a plan that was cached while the tables were tiny.
 -- A reward is ready once its evaluations have finished and the sink has stored their records. An unfinished
 -- evaluation holds the reward until a wake, and an unstored record puts it off until the next round. A record that is
 -- still missing after ten minutes and a barrier was lost to retention, and counts as a failure. Under a rubric the
@@ -57,10 +56,9 @@ WITH due AS MATERIALIZED (
 SELECT t.tenant_id, t.trace_urn, l.failed, l.lost, l.given_up, t.task_type, t.grades, t.metrics, t.composite,
        t.correctness, t.completeness, t.efficiency, t.evidence, t.status,
        t."timestamp", t.agent, t.variant, t.task_type, t.group_id, t.policy_version
-FROM looked l,
-     LATERAL (SELECT * FROM scorestream.traces WHERE trace_urn = l.trace_urn AND tenant_id = l.tenant_id OFFSET 0) t
+FROM looked l JOIN scorestream.traces t ON t.trace_urn = l.trace_urn AND t.tenant_id = l.tenant_id
 WHERE l.ready
-  AND NOT EXISTS (SELECT FROM scorestream.rewards r WHERE r.trace_urn = l.trace_urn AND r.tenant_id = l.tenant_id OFFSET 0)
+  AND NOT EXISTS (SELECT FROM scorestream.rewards r WHERE r.trace_urn = l.trace_urn AND r.tenant_id = l.tenant_id)
 
 -- name: judges
 -- A judge that gives categories weighs nothing in a score.

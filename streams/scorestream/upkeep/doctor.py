@@ -186,7 +186,7 @@ class _Doctor:
         tls = "with" if connection.pgconn.ssl_in_use else "without"
         yield "ok", f"{connection.info.host}:{connection.info.port} answers {tls} TLS; version {server['version']}."
         if not server["durable"]:
-            yield "warning", "Turn fsync and synchronous_commit on: a crash of Postgres would act like a restore."
+            yield "warning", "Turn fsync on: a crash of Postgres would act like a restore."
 
     def schema(self) -> Notes:
         require_schema(self.connection)

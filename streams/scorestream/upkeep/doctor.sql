@@ -3,8 +3,7 @@ SELECT current_setting('server_version_num')::integer / 10000 AS version,
        current_setting('server_encoding') AS encoding,
        current_setting('transaction_read_only')::boolean AS read_only,
        -- Neon turns fsync off, since a commit is kept by its storage service and not by the server's disk.
-       (current_setting('fsync')::boolean OR coalesce(current_setting('neon.timeline_id', true), '') <> '')
-           AND current_setting('synchronous_commit') <> 'off' AS durable
+       current_setting('fsync')::boolean OR coalesce(current_setting('neon.timeline_id', true), '') <> '' AS durable
 
 -- name: clock
 SELECT extract(epoch FROM clock_timestamp())::float8

@@ -8,8 +8,9 @@ from itertools import islice
 
 from scorestream.postgres.connection import Connection
 from scorestream.postgres.lifecycle import BY_URN
+from scorestream.postgres.plans import WITH_GIN
 from scorestream.postgres.statements import statements
-from scorestream.postgres.steps import STEP_SECONDS, OnProgress, Pacer, by_index, unreported
+from scorestream.postgres.steps import STEP_SECONDS, OnProgress, Pacer, unreported
 from scorestream.scores.records import Trace
 from scorestream.scores.store import transactions
 from scorestream.scores.store.forgetting import Forgetting
@@ -95,7 +96,8 @@ def _with_tenants(connection: Connection, asked: list[Asked], report: OnProgress
     for start in range(0, len(urns), _FOUND_AT_ONCE):
         report("Finding the traces", start, len(urns))
         with connection.transaction():
-            by_index(connection)
+            connection.find_by_key()
+            connection.rely_on(WITH_GIN)
             holders |= _holders(connection, urns[start : start + _FOUND_AT_ONCE])
     for urn, tenants in holders.items():
         if len(tenants) > 1:
@@ -128,7 +130,7 @@ class _Steps:
         while self._left:
             report(activity, total - len(self._left), total)
             with transactions.exclusive(connection):
-                by_index(connection)
+                connection.rely_on(WITH_GIN)
                 erasing.strike_off(connection, finished)
                 finished, until = [], time.monotonic() + STEP_SECONDS
                 finished += self._timed_piece()

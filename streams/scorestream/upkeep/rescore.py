@@ -18,7 +18,7 @@ from scorestream.outcomes.store.efficiency import underrated
 from scorestream.postgres.connection import Conflict, Connection, Row, text_columns
 from scorestream.postgres.database import snapshot
 from scorestream.postgres.statements import statements
-from scorestream.postgres.steps import OnProgress, by_index, give_way, in_steps
+from scorestream.postgres.steps import OnProgress, give_way, in_steps
 from scorestream.reports.leaderboards import leaderboard
 from scorestream.scores.figures import score_trace
 from scorestream.scores.metrics import metric_rules, read_value
@@ -202,7 +202,7 @@ def _checked(stored: Transaction, wanted: Wanted) -> tuple[Rules, Rescored]:
 def _pages(connection: Connection, done: Rescored, report: OnProgress) -> Iterator[dict[Trace, TupleRow]]:
     """Every trace with its config_version and what its composite adds to the roll-ups, a page at a time."""
     total, after = connection.value(_SQL["count"]), ("", "")
-    by_index(connection)
+    connection.find_by_key()
     while page := connection.tuples(_SQL["page"], after):
         yield {row[:2]: row[2:] for row in page}
         after = page[-1][1], page[-1][0]

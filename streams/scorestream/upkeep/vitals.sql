@@ -1,6 +1,6 @@
 -- name: time_limits
--- A scrape must not queue behind a migration or `rescore`. Compiling these plans would cost more than running them.
-SELECT set_config('statement_timeout', '4s', true), set_config('jit', 'off', true)
+-- A scrape must not queue behind a migration or `rescore`.
+SELECT set_config('statement_timeout', '4s', true)
 
 -- name: quality
 -- Each agent's mean composite over its recent traces, and over the rest of its week, which the hourly cells supply.

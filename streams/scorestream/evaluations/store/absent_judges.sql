@@ -16,6 +16,6 @@ UPDATE scorestream.results SET history = true WHERE ctid = ANY(ARRAY(
       AND EXISTS (SELECT FROM scorestream.standing_outcomes o
                   WHERE o.trace_urn = e.trace_urn AND o.tenant_id = e.tenant_id
                     AND CASE WHEN o.reward_due_at = o.window_opened_at
-                             THEN (o.body ->> 'reward_window_seconds')::float8 = 0 END OFFSET 0)
+                             THEN (o.body ->> 'reward_window_seconds')::float8 = 0 END)
     FOR UPDATE OF e SKIP LOCKED))
 RETURNING tenant_id, trace_urn

@@ -2,7 +2,6 @@
 
 from scorestream.postgres.connection import Connection, columns
 from scorestream.postgres.statements import statements
-from scorestream.postgres.steps import by_index
 from scorestream.scores.store import transactions
 
 _NAME = "CASE WHEN e.outside THEN e.tenant_id || '/' || e.name END"
@@ -18,7 +17,7 @@ def forget_names(connection: Connection) -> None:
     The sums of expired results stay, and are shown in the direction that their name has. So such a name stays too.
     """
     with connection.transaction():
-        by_index(connection)
+        connection.find_by_key()
         horizons = transactions.current(connection).horizons
         unused = [
             (tenant, name)
@@ -27,5 +26,4 @@ def forget_names(connection: Connection) -> None:
         ]
     if unused:
         with transactions.exclusive(connection):
-            by_index(connection)
             connection.execute(_SQL["delete_unused_names"], columns(unused, 2))

@@ -29,7 +29,7 @@ RETURNING e.tenant_id, e.trace_urn, e.name, e.version, e.feedback_result_id, e.f
           NOT e.history AND EXISTS (
               SELECT FROM scorestream.standing_outcomes o
               WHERE o.trace_urn = e.trace_urn AND o.tenant_id = e.tenant_id
-                AND o.reward_due_at <= o.window_opened_at + interval '1 minute' OFFSET 0) AS is_awaited,
+                AND o.reward_due_at <= o.window_opened_at + interval '1 minute') AS is_awaited,
           (SELECT o.body::text FROM scorestream.standing_outcomes o
            WHERE o.trace_urn = e.trace_urn AND o.tenant_id = e.tenant_id AND o.version = e.version) AS body
 
@@ -43,9 +43,8 @@ SET status = w.status, result = w.result, multi_result = w.multi_result, error =
                     THEN scorestream.has_bad_call(coalesce(w.calls, e.calls), e.higher_is_better, false) END,
     inputs_hash = coalesce(w.inputs_hash, e.inputs_hash),
     record_version = w.record_version, due_at = w.due_at, lease = CASE WHEN w.status = 'running' THEN e.lease END
-FROM json_populate_recordset(NULL::scorestream.results, %s::json) w,
-     LATERAL (SELECT version, "timestamp" FROM scorestream.standing_outcomes
-              WHERE trace_urn = w.trace_urn AND tenant_id = w.tenant_id OFFSET 0) o
+FROM json_populate_recordset(NULL::scorestream.results, %s::json) w
+JOIN scorestream.standing_outcomes o ON o.trace_urn = w.trace_urn AND o.tenant_id = w.tenant_id
 WHERE e.trace_urn = w.trace_urn AND e.tenant_id = w.tenant_id AND NOT e.outside AND e.record_id = w.name
   AND e.lease = w.lease AND e.version = o.version
 RETURNING e.tenant_id, e.trace_urn, e.name, w.lease, o."timestamp",

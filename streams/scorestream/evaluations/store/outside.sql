@@ -33,8 +33,8 @@ SELECT DISTINCT tenant_id, trace_urn FROM scorestream.results WHERE outside AND 
 -- These traces' outside results of these names that were sent as a value.
 SELECT e.trace_urn, e.tenant_id, record_id, name, reading, result, multi_result, higher_is_better
 FROM unnest(%b::text[], %b::text[]) AS w(tenant_id, trace_urn)
-JOIN scorestream.results e ON e.trace_urn = w.trace_urn AND e.tenant_id = w.tenant_id
-WHERE outside AND reading IS NOT NULL AND name = ANY(%s)
+JOIN scorestream.results e ON e.trace_urn = w.trace_urn AND e.tenant_id = w.tenant_id AND e.outside
+WHERE reading IS NOT NULL AND name = ANY(%s)
 FOR UPDATE OF e
 
 -- name: set_figures

@@ -16,7 +16,7 @@ FROM unnest(%(tenants)b::text[], %(urns)b::text[], %(names)b::text[]) AS w(tenan
 WHERE e.trace_urn = w.trace_urn AND e.tenant_id = w.tenant_id AND NOT e.outside AND e.record_id = w.name
   AND e.status = 'failed'
   AND NOT EXISTS (SELECT FROM scorestream.standing_outcomes o
-                  WHERE o.trace_urn = e.trace_urn AND o.tenant_id = e.tenant_id AND o.text_expired OFFSET 0)
+                  WHERE o.trace_urn = e.trace_urn AND o.tenant_id = e.tenant_id AND o.text_expired)
   AND EXISTS (SELECT FROM scorestream.definitions d WHERE d.name = e.name AND d.state = 'current')
 RETURNING e.*
 

@@ -52,6 +52,6 @@ GROUP BY name, error ORDER BY 3 DESC, name, error LIMIT 20
 -- name: end_unfinished
 UPDATE scorestream.results e SET status = 'skipped', error = %s, last_ts = %s, due_at = NULL, lease = NULL
 FROM unnest(%b::text[], %b::text[]) AS w(tenant_id, trace_urn)
-WHERE e.trace_urn = w.trace_urn AND e.tenant_id = w.tenant_id AND e.due_at IS NOT NULL
+WHERE e.trace_urn = w.trace_urn AND e.tenant_id = w.tenant_id AND (e.due_at IS NOT NULL) IS true
   AND e.name = coalesce(%s, e.name)
 RETURNING e.*

@@ -18,7 +18,7 @@ WHERE o.trace_urn = r.trace_urn AND o.tenant_id = r.tenant_id
 -- name: delete_empty_groups
 DELETE FROM scorestream.group_baselines g USING unnest(%b::text[], %b::text[]) AS w(tenant_id, group_id)
 WHERE g.group_id = w.group_id AND g.tenant_id = w.tenant_id
-  AND NOT EXISTS (SELECT FROM scorestream.standing_outcomes WHERE group_id = w.group_id AND tenant_id = w.tenant_id)
+  AND NOT EXISTS (SELECT FROM scorestream.standing_outcomes WHERE group_id = w.group_id AND tenant_id = w.tenant_id OFFSET 0)
 
 -- name: forget_repeats
 -- It returns the key as it was.

@@ -1,5 +1,3 @@
--- OFFSET 0 keeps every lookup by key, even where statistics say that the table is empty.
-
 -- name: near
 -- The traces that some outcomes could be a retry of. `inferred` and then `update` complete the statement.
 WITH touched AS (
@@ -13,16 +11,14 @@ WITH touched AS (
                     AND "timestamp" BETWEEN t.earliest - %(span)s::interval AND t.latest OFFSET 0) o
     UNION
     SELECT o.tenant_id, o.trace_urn, o.repeat_key, o."timestamp", o.group_id
-    FROM touched t, LATERAL (SELECT * FROM scorestream.standing_outcomes
-                             WHERE trace_urn = t.retry_of AND tenant_id = t.tenant_id OFFSET 0) o
+    FROM touched t JOIN scorestream.standing_outcomes o ON o.trace_urn = t.retry_of AND o.tenant_id = t.tenant_id
 )
 
 -- name: these
 WITH candidates AS (
     SELECT o.tenant_id, o.trace_urn, o.repeat_key, o."timestamp", o.group_id
-    FROM unnest(%(tenant_id)b::text[], %(trace_urn)b::text[]) AS w(tenant_id, trace_urn),
-         LATERAL (SELECT * FROM scorestream.standing_outcomes
-                  WHERE trace_urn = w.trace_urn AND tenant_id = w.tenant_id OFFSET 0) o
+    FROM unnest(%(tenant_id)b::text[], %(trace_urn)b::text[]) AS w(tenant_id, trace_urn)
+    JOIN scorestream.standing_outcomes o ON o.trace_urn = w.trace_urn AND o.tenant_id = w.tenant_id
     WHERE o.repeat_key IS NOT NULL OR o.retried_at IS NOT NULL
 )
 
@@ -77,18 +73,16 @@ WITH candidates AS (
 -- name: named_by_siblings
 -- It completes `near` or `these`. These traces get no record of an inferred retry, but one still counts in their COMPLAINTS.
 SELECT c.tenant_id, c.trace_urn FROM candidates c
-WHERE c.repeat_key IS NOT NULL
+WHERE (c.repeat_key IS NOT NULL) IS true
   AND EXISTS (SELECT FROM scorestream.standing_outcomes named
               WHERE named.retry_of = c.trace_urn AND named.tenant_id = c.tenant_id
-                AND named.trace_urn <> c.trace_urn AND named.group_id = c.group_id)
+                AND named.trace_urn <> c.trace_urn AND (named.group_id = c.group_id) IS true OFFSET 0)
 
 -- name: preview
 SELECT tenant_id, trace_urn, retried_at FROM inferred WHERE retried_at IS NOT NULL
 
 -- name: update
--- Where statistics say that the table is empty, `=` would let the planner read all of `inferred` for each of its rows.
--- `= ANY` leaves it only the look-up by key.
 UPDATE scorestream.standing_outcomes o SET retried_at = i.retried_at FROM inferred i
-WHERE o.trace_urn = ANY(ARRAY[i.trace_urn]) AND o.tenant_id = ANY(ARRAY[i.tenant_id])
+WHERE o.trace_urn = i.trace_urn AND o.tenant_id = i.tenant_id
   AND o.retried_at IS DISTINCT FROM i.retried_at
 RETURNING o.tenant_id, o.trace_urn, o.retried_at

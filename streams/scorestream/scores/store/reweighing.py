@@ -54,6 +54,7 @@ class Reweighing:
 
     def replace_cells(self, connection: Connection) -> None:
         """Call it once, in the exclusive transaction that stores the half-life. Raises Conflict after an erasure."""
+        self._earlier.find_by_key()
         for table, sql in _HOURLY.items():
             count, *keys = connection.tuples(sql["changed"], {"since": self._since})[0]
             if count != self._counts[table] + len(keys[0]) - self._earlier.value(sql["count_some"], keys):

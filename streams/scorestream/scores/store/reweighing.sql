@@ -23,13 +23,15 @@ FROM written
 -- name: count_some
 SELECT count(*)
 FROM unnest(%s::text[], %s::text[], %s::text[], %s::text[], %s::integer[]) AS k(tenant_id, agent, variant, $SUBJECT, hour)
-JOIN scorestream.$CELLS USING (tenant_id, agent, variant, $SUBJECT, hour)
+JOIN scorestream.$CELLS c ON c.tenant_id = k.tenant_id AND c.$SUBJECT = k.$SUBJECT AND c.agent = k.agent
+                         AND c.variant = k.variant AND c.hour = k.hour
 
 -- name: weigh_some
-SELECT c.tenant_id, c.agent, c.variant, c.$SUBJECT, w.era, sum(c.traces), $SUMS
+SELECT k.tenant_id, k.agent, k.variant, k.$SUBJECT, w.era, sum(c.traces), $SUMS
 FROM unnest(%s::text[], %s::text[], %s::text[], %s::text[], %s::integer[]) AS k(tenant_id, agent, variant, $SUBJECT, hour)
-JOIN scorestream.$CELLS c USING (tenant_id, agent, variant, $SUBJECT, hour)
-JOIN unnest(%s::integer[], %s::integer[], %s::numeric[]) AS w(hour, era, factor) USING (hour)
+JOIN scorestream.$CELLS c ON c.tenant_id = k.tenant_id AND c.$SUBJECT = k.$SUBJECT AND c.agent = k.agent
+                         AND c.variant = k.variant AND c.hour = k.hour
+JOIN unnest(%s::integer[], %s::integer[], %s::numeric[]) AS w(hour, era, factor) ON w.hour = k.hour
 GROUP BY 1, 2, 3, 4, 5
 
 -- name: clear

@@ -1,10 +1,8 @@
 -- name: reported
--- OFFSET 0 keeps every lookup by key, even in a plan that was cached while the tables were tiny.
 SELECT w.tenant_id, w.trace_urn, o.matched_steps, json_array_length(sent.steps), json_array_length(sent.expected_steps),
        sent.step_count, sent.cost_usd, sent.duration_ms, sent.input_tokens, sent.output_tokens
-FROM unnest(%s::text[], %s::text[]) AS w(tenant_id, trace_urn),
-     LATERAL (SELECT matched_steps, body FROM scorestream.standing_outcomes
-              WHERE trace_urn = w.trace_urn AND tenant_id = w.tenant_id OFFSET 0) o,
+FROM unnest(%s::text[], %s::text[]) AS w(tenant_id, trace_urn)
+JOIN scorestream.standing_outcomes o ON o.trace_urn = w.trace_urn AND o.tenant_id = w.tenant_id,
      json_to_record(o.body) AS sent(steps json, expected_steps json, step_count integer, cost_usd float8,
                                     duration_ms float8, input_tokens integer, output_tokens integer)
 
@@ -24,10 +22,9 @@ ORDER BY e.status DESC
 -- name: bad_calls
 -- An outside result counts only while its signal's record stands. That record may have no row if it names no actor.
 SELECT w.tenant_id, w.trace_urn, e.name
-FROM unnest(%s::text[], %s::text[]) AS w(tenant_id, trace_urn),
-     LATERAL (SELECT * FROM scorestream.results
-              WHERE trace_urn = w.trace_urn AND tenant_id = w.tenant_id AND status = 'done' OFFSET 0) e
-WHERE coalesce(e.bad_call, scorestream.has_bad_call(e.calls, e.higher_is_better, e.outside))
+FROM unnest(%s::text[], %s::text[]) AS w(tenant_id, trace_urn)
+JOIN scorestream.results e ON e.trace_urn = w.trace_urn AND e.tenant_id = w.tenant_id
+WHERE e.status = 'done' AND coalesce(e.bad_call, scorestream.has_bad_call(e.calls, e.higher_is_better, e.outside))
   AND (NOT e.outside OR coalesce((
       SELECT r.version <= e.version FROM scorestream.records r
       WHERE r.trace_urn = w.trace_urn AND r.tenant_id = w.tenant_id AND r.kind = 'signal' AND r.id = e.record_id
@@ -47,7 +44,7 @@ SELECT w.tenant_id, w.trace_urn, (
                     WHERE again.repeat_key = o.repeat_key AND (again.group_id = o.group_id) IS NOT true
                       AND again."timestamp" > o."timestamp" AND again."timestamp" <= o."timestamp" + %(span)s::interval
                     LIMIT 1) repeated
-    WHERE o.trace_urn = w.trace_urn AND o.tenant_id = w.tenant_id AND o.group_id IS NOT NULL OFFSET 0)
+    WHERE o.trace_urn = w.trace_urn AND o.tenant_id = w.tenant_id AND (o.group_id IS NOT NULL) IS true OFFSET 0)
 FROM unnest(%(tenants)s::text[], %(urns)s::text[], %(groups)s::text[]) AS w(tenant_id, trace_urn, group_id),
      LATERAL (SELECT expired_retries,
                      (group_id IS NOT NULL AND expired_repeat_at <= "timestamp" + %(span)s::interval) IS true AS was_repeated

@@ -18,8 +18,8 @@ UPDATE scorestream.span_aliases a SET waiting = '{}', due_at = NULL, scored_at =
 FROM unnest(%b::text[], %b::text[]) AS w(tenant_id, alias) WHERE a.alias = w.alias AND a.tenant_id = w.tenant_id
 
 -- name: expire
-DELETE FROM scorestream.span_aliases WHERE (alias, tenant_id) IN (
-    SELECT alias, tenant_id FROM scorestream.span_aliases WHERE due_at <= %s LIMIT 1000 FOR UPDATE SKIP LOCKED)
+DELETE FROM scorestream.span_aliases WHERE ctid = ANY(ARRAY(
+    SELECT ctid FROM scorestream.span_aliases WHERE due_at <= %s LIMIT 1000 FOR UPDATE SKIP LOCKED))
 RETURNING alias, cardinality(waiting)
 
 -- name: expire_text

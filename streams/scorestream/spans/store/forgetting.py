@@ -8,6 +8,7 @@ from collections.abc import Collection
 from datetime import timedelta
 
 from scorestream.postgres.connection import columns
+from scorestream.postgres.plans import WITH_GIN
 from scorestream.postgres.statements import statements
 from scorestream.scores.records import Trace
 from scorestream.scores.store.forgetting import Forgetting
@@ -50,6 +51,7 @@ def erase_evaluations(transaction: Transaction, names: Collection[Alias]) -> Non
     if names:
         remember(transaction, "calls", sorted(map(aliases.as_trace, names)))
         hashed = [(tenant_id, aliases.hashed(alias)) for tenant_id, alias in names]
+        transaction.connection.rely_on(WITH_GIN)
         _let_go(transaction, transaction.connection.tuples(_SQL["naming"], columns(hashed, 2)), is_erased=True)
 
 

@@ -9,7 +9,7 @@ RETURNING digest
 -- A trace that awaits a span is not complete without it, whatever other roots come.
 INSERT INTO scorestream.span_traces AS t (tenant_id, trace_urn, spans, size, has_root, has_ai, actors, arrived_at,
                                           began_at, ended_at, due_at)
-SELECT *, arrived_at + CASE WHEN has_root AND has_ai THEN %(settle)s ELSE %(give_up)s END
+SELECT *, arrived_at + CASE WHEN has_root AND has_ai THEN %(settle)s::interval ELSE %(give_up)s END
 FROM json_to_recordset(%(rows)s::json) AS n(tenant_id text, trace_urn text, spans integer, size bigint, has_root boolean,
                                             has_ai boolean, actors text[], arrived_at timestamptz, began_at timestamptz,
                                             ended_at timestamptz)

@@ -19,9 +19,12 @@ TABLES = tuple(_BY_NAME[name] for name in _ORDER)
 
 
 def change(table: Table, edit: Edit, among: str, joined: str = "") -> str:
-    """The statement that makes an edit to the rows `x` for which `among` holds. `joined` is a FROM item for that."""
+    """The statement that makes an edit to the rows `x` for which `among` holds. `joined` is a FROM item for that.
+
+    In a join, `coalesce` hides the edit's condition from the planner, which could read a partial index on it whole.
+    """
     if edit.set is None:
         opening = f"DELETE FROM scorestream.{table.name} x {joined and 'USING'}"
     else:
         opening = f"UPDATE scorestream.{table.name} x SET {edit.set} {joined and 'FROM'}"
-    return f"{opening} {joined} WHERE {among} AND ({edit.where})"
+    return f"{opening} {joined} WHERE {among} AND {joined and 'coalesce'}({edit.where})"

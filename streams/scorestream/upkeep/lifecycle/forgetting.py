@@ -85,7 +85,11 @@ def _named(traces: Collection[Trace]) -> dict[str, object]:
 
 
 def _of_traces(table: Table, edit: Edit) -> str:
-    return change(table, edit, f"{table.trace} AND tenant_id = w.tenant", _TRACES)
+    among = f"{table.trace} AND tenant_id = w.tenant"
+    if table.key != "trace_urn":  # Its index by trace may be partial, and so is read in a subquery.
+        keys = f"SELECT {table.key} FROM scorestream.{table.name} WHERE {among} OFFSET 0"
+        among = f"x.{table.key} = ANY(ARRAY({keys})) AND tenant_id = w.tenant AND ({table.trace}) IS true"
+    return change(table, edit, among, _TRACES)
 
 
 def _some(table: Table, condition: str, selected: str) -> str:

@@ -48,7 +48,6 @@ def count_expiring(connection: Connection, horizons: Horizons) -> Expiring:
     """It scans the tables, since their indexes may be yet to come, and holds up no worker."""
     expiring = Expiring()
     with snapshot(connection):
-        connection.execute(_SQL["begin"])
         parameters = horizon_parameters(horizons, "traces") | horizon_parameters(horizons, "payloads")
         for tenant, name, count in connection.tuples(_SQL["count"], parameters):
             expiring.tenants[tenant][name] = count

@@ -1,6 +1,3 @@
--- name: begin
-SELECT set_config('jit', 'off', true)
-
 -- name: count
 -- The text of a trace or a row that goes whole is not counted again.
 WITH going AS MATERIALIZED ($TRACES), strays AS MATERIALIZED ($STRAYS)

@@ -25,7 +25,7 @@ def make_indexes(connection: Connection, horizons: Horizons) -> None:
     """Workers go on meanwhile. It waits for the transactions that were open, and mends an interrupted build."""
     for name in missing_indexes(connection, horizons):
         _drop(connection, name)
-        connection.execute(_needed(horizons)[name])
+        connection.execute_as_is(_needed(horizons)[name])
 
 
 def drop_other_indexes(connection: Connection, horizons: Horizons) -> None:
@@ -35,4 +35,5 @@ def drop_other_indexes(connection: Connection, horizons: Horizons) -> None:
 
 
 def _drop(connection: Connection, name: str) -> None:
-    connection.execute(SQL("DROP INDEX CONCURRENTLY IF EXISTS {}").format(Identifier("scorestream", name)))
+    drop = SQL("DROP INDEX CONCURRENTLY IF EXISTS {}").format(Identifier("scorestream", name))
+    connection.execute_as_is(drop.as_bytes(connection))

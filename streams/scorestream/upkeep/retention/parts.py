@@ -39,10 +39,7 @@ class Part(NamedTuple):
 
 
 def _no_row(table: str, condition: str = "true") -> str:
-    """Whether the trace of the row `x` has no such row in a table.
-
-    OFFSET 0 keeps the lookup by key, even in a plan that was cached while the tables were tiny.
-    """
+    """Whether the trace of the row `x` has no such row in a table."""
     return f"""NOT EXISTS (
         SELECT FROM (SELECT x.tenant_id AS tenant, x.trace_urn AS urn) w, LATERAL (
             SELECT FROM scorestream.{table} x WHERE trace_urn = w.urn AND tenant_id = w.tenant AND ({condition})
@@ -53,13 +50,18 @@ def _forget_traces(transaction: Transaction, old: list[Old]) -> None:
     forget(transaction, Forgetting(traces=[row[:2] for row in old], expired=True))
 
 
+def expiring(table: Table, expiry: Expiry) -> bytes:
+    """The statement that makes an expiry's edit to some old rows."""
+    among = f"x.{table.key} = h.row_key AND tenant_id = h.tenant AND ({table.time} < h.at) IS true"
+    return change(table, expiry.edit, among, _OLD_ROWS).encode()
+
+
 def _expire(table: Table, expiry: Expiry, transaction: Transaction, old: list[Old]) -> None:
     traces = [row[:2] for row in old]
     if expiry.instead:
         expiry.instead(transaction, Forgetting(traces=traces, expired=True))
     else:
-        among = f"x.{table.key} = h.row_key AND tenant_id = h.tenant AND {table.time} < h.at"
-        transaction.connection.execute(change(table, expiry.edit, among, _OLD_ROWS).encode(), columns(old, 3))
+        transaction.connection.execute(expiring(table, expiry), columns(old, 3))
     for other in TABLES:
         if edit := other.follows.get(expiry.name):
             edit_traces(transaction.connection, other, edit, traces)

@@ -95,4 +95,4 @@ def _in_snapshots(connection: Connection) -> Iterator[None]:
         yield
     finally:
         if not connection.closed:
-            connection.isolation_level = None
+            connection.isolation_level = IsolationLevel.READ_COMMITTED
