@@ -6,6 +6,7 @@ import typer
 from scorestream.cli.confirming import confirm
 from scorestream.cli.options import Config, Json, Tenant, open_database, read_settings
 from scorestream.cli.output import out, print_json, table
+from scorestream.cli.preview import try_
 
 Name = Annotated[str, typer.Argument(help="The Feedback's name.")]
 
@@ -113,7 +114,8 @@ def _time(text: str) -> datetime:
         raise typer.BadParameter(str(error), param_hint="--since") from None
 
 
-group = typer.Typer(no_args_is_help=True, help="List, retire and run again the feedback functions.")
+group = typer.Typer(no_args_is_help=True, help="List, try, retire and run again the feedback functions.")
 group.command("list")(list_)
+group.command("try")(try_)
 for command in (run, retry, retire, restore):
     group.command()(command)

@@ -38,7 +38,12 @@ def newest_traces(
             label = _SQL["grade"].decode().format(spellings=matching.bind(spellings))
             also.append(f"CASE WHEN {grade_sql(matching, spellings)} IS NOT NULL THEN {label} IS NOT NULL END")
     name, conditions = matching.bind(definition.name), " AND ".join(also) or "true"
-    return matching.dicts(_SQL["newest"], LABEL=label, ALSO=conditions, NAME=name, LAST=str(query.last))
+    limit = query.last
+    while True:
+        rows = matching.dicts(_SQL["newest"], LABEL=label, ALSO=conditions, NAME=name, LAST=str(limit))
+        if len(readable := _readable(connection, rows)) >= query.last or len(rows) < limit:
+            return readable[: query.last]
+        limit *= 2
 
 
 def _among(matching: Matching, field: str, values: list[str]) -> str:
@@ -61,14 +66,19 @@ def _label_spellings(connection: Connection, tenant_id: str, metric: str, defini
     return known[folded(metric)]
 
 
-def readable_outcomes(connection: Connection, traces: Sequence[Row]) -> dict[Trace, Row]:
+def _readable(connection: Connection, traces: Sequence[Row]) -> list[Row]:
     """No judge may be shown text that is erased or has expired, so such a trace is left out."""
     facts = [
         Facts(t["tenant_id"], t["began_at"], t["began_at"], trace_urn=t["trace_urn"], has_text=True) for t in traces
     ]
-    allowed = [
-        (one.tenant_id, one.trace_urn)
-        for one, verdict in zip(facts, verdicts(current(connection), facts), strict=True)
+    return [
+        trace
+        for trace, verdict in zip(traces, verdicts(current(connection), facts), strict=True)
         if not (verdict.trace_erased or verdict.text_erased or verdict.text_expired or verdict.is_too_old)
     ]
-    return {(tenant, urn): loads(body) for tenant, urn, body in connection.tuples(_SQL["bodies"], columns(allowed, 2))}
+
+
+def readable_outcomes(connection: Connection, traces: Sequence[Row]) -> dict[Trace, Row]:
+    """It asks the gate again, since a long preview may meet an erasure."""
+    keys = [(trace["tenant_id"], trace["trace_urn"]) for trace in _readable(connection, traces)]
+    return {(tenant, urn): loads(body) for tenant, urn, body in connection.tuples(_SQL["bodies"], columns(keys, 2))}
