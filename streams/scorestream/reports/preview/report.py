@@ -78,10 +78,8 @@ def _named(name: str, feedbacks: Sequence[Feedback]) -> Feedback:
 def _compared(row: Row, tried: Tried) -> TriedTrace:
     verdict = tried.verdict
     old, new = row["category"] or row["result"], verdict.category or verdict.result
-    are_numbers = isinstance(old, float) and isinstance(new, float)
-    is_alike = row["old_status"] == verdict.status and (
-        isclose(old, new, abs_tol=ROUNDING) if are_numbers else old == new
-    )
+    is_near = isinstance(old, float) and isinstance(new, float) and isclose(old, new, abs_tol=ROUNDING)
+    is_alike = row["old_status"] == verdict.status and (is_near or old == new)
     return {
         "tenant_id": row["tenant_id"],
         "trace_urn": row["trace_urn"],
