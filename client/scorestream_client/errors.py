@@ -22,8 +22,25 @@ class InvalidEvent(ScorestreamError, ValueError):
     """Refuse or dead-letter: the event breaks a rule. The message names the field."""
 
 
+MISDIRECTED = {
+    ("status", "feedback_source"): "message: has a feedback_source and no status, so it belongs in signals",
+    ("feedback_source", "status"): "message: has a status and no feedback_source, so it belongs in outcomes",
+}
+"""The reason for an event of the other kind, by the field that it lacks and the one that it has in its place."""
+
+
+def _misdirected(error: "ValidationError") -> str | None:
+    for fault in error.errors(include_url=False, include_context=False):
+        for (lacked, held), reason in MISDIRECTED.items():
+            if (fault["type"], fault["loc"]) == ("missing", (lacked,)) and held in fault["input"]:
+                return reason
+    return None
+
+
 def describe(error: "ValidationError") -> str:
     """`field: what is wrong`, for the first few faults. It never quotes the input."""
+    if reason := _misdirected(error):
+        return reason
     faults = []
     for fault in error.errors(include_url=False, include_input=False, include_context=False)[:3]:
         field = ".".join(str(part)[:80].replace("\0", "\ufffd") for part in fault["loc"])

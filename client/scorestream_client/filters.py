@@ -19,6 +19,7 @@ FIELDS = ("agent", "variant", "task_type", "model", "environment", "policy_versi
 RUN = "run"
 """The field and the filter for the column `offline_run`. It is not in FIELDS, since production has no value in it."""
 TAG = "tag:"
+_FIGURES = ("composite", "success_rate", "error_rate", "satisfaction")
 CATEGORY = "category:"
 _KEYED = {
     prefix: re.compile(rf"{typed}[:=.](.+)", re.IGNORECASE | re.DOTALL)
@@ -59,6 +60,14 @@ def _tag(text: str) -> str:
     if "\0" in text or not tag_readings(text):
         raise ValueError("must be KEY:VALUE")
     return text
+
+
+def _figure(text: str) -> str:
+    if text.startswith("metric:"):
+        return "metric:" + check_id(text.removeprefix("metric:"))
+    if (name := text.strip().lower().replace("-", "_")) not in _FIGURES:
+        raise ValueError(f"must be {', '.join(_FIGURES)} or metric:NAME")
+    return name
 
 
 AnyCase = BeforeValidator(lambda text: text.lower() if isinstance(text, str) else text)
@@ -106,6 +115,11 @@ class TraceFilters(BaseModel):
     metric: Id | None = _filter("Metric", "Only traces with a score in this metric.")
     min_value: Finite | None = _filter("Value from", "The lowest value of the metric, on its own scale.")
     max_value: Finite | None = _filter("Value to", "The highest value of the metric, on its own scale.")
+    counted_in: Annotated[str, AfterValidator(_figure)] | None = _filter(
+        "Counted in",
+        "Only the traces on which `why` and alerts take this figure's mean.",
+        examples=["satisfaction", "metric:NAME"],
+    )
     comment: Id | None = _filter("Words in a comment", "Words that one comment must all hold, in any case.")
 
     @model_validator(mode="after")

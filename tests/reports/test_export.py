@@ -1,3 +1,4 @@
+import codecs
 import csv
 import json
 import os
@@ -96,8 +97,9 @@ def test_each_format_holds_the_whole_table(site, run, tmp_path, kind, table, mod
     assert [run(kind, name, "text").rows for name in ("f.jsonl", "f.parquet", "f.CSV")] == [len(stored)] * 3
     assert pyarrow.parquet.read_table(tmp_path / "f.parquet").to_pylist() == stored
     assert [model(**row) for row in lines(tmp_path / "f.jsonl")] == [model(**row) for row in stored]
-    with (tmp_path / "f.CSV").open(newline="") as file:
+    with (tmp_path / "f.CSV").open(encoding="utf-8-sig", newline="") as file:
         cells = list(csv.DictReader(file))
+    assert (tmp_path / "f.CSV").read_bytes().startswith(codecs.BOM_UTF8)
     assert list(cells[0]) == list(stored[0])
     assert [float(row["correctness"]) if row["correctness"] else None for row in cells] == [
         row["correctness"] for row in stored
@@ -106,7 +108,7 @@ def test_each_format_holds_the_whole_table(site, run, tmp_path, kind, table, mod
 
 def test_text_in_a_csv_cannot_become_a_formula_and_numbers_stay_numbers(run, tmp_path):
     run("rewards", "f.csv", "sheet")
-    with (tmp_path / "f.csv").open(newline="") as file:
+    with (tmp_path / "f.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
     assert {row["trace_urn"] for row in rows} == {"'=1+1", "'+1", "'-1", "'@SUM(A1)", "'\t'=1", "' =1", "a;'=1"}
     assert {row["reward"] for row in rows} == {"-1.0"}

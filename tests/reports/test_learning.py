@@ -117,6 +117,7 @@ def test_five_lucky_traces_do_not_beat_five_hundred_good_ones(site):
     assert rows[0]["composite"] < rows[1]["composite"] == 1
     assert rows[1]["lower_bound"] == pytest.approx(2 * 5 / (5 + 1.96**2) - 1, abs=1e-4)
     assert rows[2]["lower_bound"] is None
+    assert [row["taken"] for row in rows] == [455, 10, 5]
     assert len(rank_patterns(tenant_id="route", settings=site.settings)) == 4
     assert "look > check > pay" in site.run("patterns", "--tenant", "route", "--limit", 1).stdout
 

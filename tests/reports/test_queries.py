@@ -40,6 +40,7 @@ EVERY_FILTER = {
     "evaluation": "failed",
     "tag": "a:b",
     "category": "a:b",
+    "counted_in": "satisfaction",
     "missing": "model",
     "since": "9d",
     "until": "now",

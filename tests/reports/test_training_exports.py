@@ -87,7 +87,7 @@ def test_kto_labels_follow_a_rubric_and_rest_on_no_rounding(site, run, tmp_path)
 def test_grades_and_metrics_are_in_every_format(site, run, load, tmp_path, kind):
     for name in ("f.jsonl", "f.parquet", "f.csv"):
         run(kind, name, "ruled")
-    with (tmp_path / "f.csv").open(newline="") as file:
+    with (tmp_path / "f.csv").open(encoding="utf-8-sig", newline="") as file:
         cell = list(csv.DictReader(file))[1]["grades"]
     for leaky in (load("f.jsonl")[1], load("f.parquet")[1]):
         assert (leaky["grades"]["OUTCOME"], leaky["metrics"]) == (1, {"leak": pytest.approx(-0.2)})

@@ -171,6 +171,7 @@ def test_the_calibrate_page_shows_a_lenient_judge_and_links_to_its_worst_trace(s
     signals = [judged("shown", urn, "<b>lenient</b>", int(each or urn[-1] != "0")) for urn, each in good.items()]
     signals += [judged("shown", urn, "fair", 0.2 + 0.6 * each + 0.1 * (urn[-1] < "5")) for urn, each in good.items()]
     signals += [vote("shown", urn, "correct", good[urn], queue="random") for urn in list(good)[::2]]
+    signals += [vote("shown", urn, "stars", int(each), "a-user") for urn, each in good.items()]
     site.send("outcomes", *(outcome("shown", urn) for urn in good))
     site.send("signals", *signals, vote("shown", "t2", "correct", False, "two", "random"))
     site.wait()
@@ -183,6 +184,9 @@ def test_the_calibrate_page_shows_a_lenient_judge_and_links_to_its_worst_trace(s
                 expect(page.locator("#shares pre")).to_contain_text("shares = { fair = ")
                 lenient = page.locator("#judges tr", has_text="<b>lenient</b>")
                 expect(lenient).to_contain_text("+0.28")
+                expect(page.locator("#notes li").first).to_contain_text("<b>lenient</b> is too kind")
+                expect(page.locator("#judges td.name")).to_have_text(["fair", "<b>lenient</b>"])
+                expect(page.locator("#shares footer")).to_contain_text("scorestream rescore")
                 look_at(page, name)
                 lenient.get_by_role("link", name="Trace t").first.click()
                 expect(page.locator("h1.urn")).to_be_visible()

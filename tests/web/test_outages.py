@@ -164,6 +164,6 @@ def test_a_page_says_when_the_workers_stop_and_counts_the_events_that_wait(stack
     stack.site.send("outcomes", *({"trace_urn": f"late-{number}", "status": "success"} for number in range(3)))
     stack.site.send("records", b"{}", b"{}")
     page.goto("/operations")
-    expect(page.locator("#lag .tile").nth(1)).to_have_text("Lag3events not yet read, and 2 records made from others")
+    expect(page.locator("#lag .tile").nth(1)).to_have_text("Lag53 events wait, and 2 records not yet scored")
     stack.worker = stack.site.start("worker")
     soon(page, "#clock", "Live")

@@ -17,7 +17,7 @@ from scorestream_schemas.fields import Id
 _SQL = statements(__file__)
 
 _NEWEST_TAGGED = 2_000
-_TAG_KEYS = 12
+_TAG_KEYS = 500
 
 
 class BreakdownQuery(Filters):
@@ -93,6 +93,6 @@ def breakdown(connection: Connection, tenant_id: str | None, query: BreakdownQue
 
 
 def tag_keys(connection: Connection, tenant_id: str) -> list[str]:
-    """Some keys of the newest traces' tags, for a form's choices."""
+    """The keys of the newest traces' tags, for a form's choices. The form takes any other key as text."""
     matching = Matching(connection, tenant_id, Filters())
     return [key for (key,) in matching.tuples(_SQL["tag_keys"], NEWEST=str(_NEWEST_TAGGED), LIMIT=str(_TAG_KEYS))]

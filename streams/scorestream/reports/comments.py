@@ -33,7 +33,8 @@ class ListedComment(OnScale):
     metric: str | None
     value: float | None
     trace_urn: str
-    timestamp: datetime
+    timestamp: Annotated[datetime, Field(description="When it was written.")]
+    trace_timestamp: Annotated[datetime, Field(description="The time of its trace, which `since` and `until` test.")]
     comment: str
     score: float | None
     feedback_source: str | None

@@ -14,6 +14,7 @@ from pydantic import Field, model_validator
 from scorestream.postgres.connection import Connection, Row
 from scorestream.postgres.database import snapshot
 from scorestream.postgres.statements import statements
+from scorestream.reports.figure_scores import FIGURE_SCORES
 from scorestream.reports.query import (
     Moment,
     Parameters,
@@ -172,6 +173,10 @@ class Matching:
                 return _all(f"{self.field(each)} IS NULL" for each in value)
             case "session_id" | "actor_urn":
                 return _PARTS["has_outcome"].format(conditions=f"o.{name} = {self.bind(value)}")
+            case "counted_in":
+                score = FIGURE_SCORES.get(value) or self.metric(value.removeprefix("metric:"))
+                production = "" if self._filters.run else "t.offline_run IS NULL"
+                return _all(["t.status IS NOT NULL", production, f"{score} IS NOT NULL"])
             case "evaluation":
                 return _PARTS["has_failed"]
             case "comment":

@@ -1,6 +1,6 @@
 """Patterns ranked for routing."""
 
-from typing import Any, cast
+from typing import Annotated, Any, cast
 
 from psycopg.rows import dict_row
 from pydantic import Field
@@ -53,13 +53,16 @@ class RankedPattern(Reply):
     successes: int
     completeness: float | None
     efficiency: float | None
-    traces: int
+    traces: Annotated[int, Field(description="The traces that were matched to it, whichever steps they took.")]
+    taken: Annotated[
+        int | None, Field(description="The successful traces that took just these steps. Null without `steps`.")
+    ]
     effective_traces: float
     evidence: float
 
 
 def ranked_patterns(connection: Connection, tenant_id: str | None, query: PatternQuery) -> list[RankedPattern]:
-    """Highest `lower_bound` first, then patterns that no scored trace has been given yet."""
+    """Highest `lower_bound` first, then patterns without a scored trace, and last expected steps that none took."""
     parameters = {"tenant_id": tenant_id, **query.model_dump()}
     statement = _SQL["ranked" if query.run is None else "ranked_in_run"]
     rows = connection.cursor(row_factory=dict_row).execute(statement, parameters, prepare=False).fetchall()

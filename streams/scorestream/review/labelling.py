@@ -98,6 +98,7 @@ class Votes(NamedTuple):
     origin: Origin
     state: State
     """What to note of the assignment, once Kafka has the messages."""
+    timestamp: datetime
 
 
 def votes_for(
@@ -115,12 +116,13 @@ def votes_for(
         raise InvalidEvent(f"Give labels for the metrics that [review] lists: {', '.join(reviewer.metrics)}.")
     _trace(connection, reviewer, trace_urn)
     origin = _origin(assignments_of(connection, reviewer, trace_urn), _votes(connection, reviewer, trace_urn))
+    now = datetime.now(UTC)
     vote = {
         "tenant_id": reviewer.tenant_id,
         "trace_urn": trace_urn,
         "feedback_source": "USER_RATING",
         "actor_urn": reviewer.name,
-        "timestamp": datetime.now(UTC),
+        "timestamp": now,
         "metadata": {QUEUE_KEY: origin},
     }
     given = {folded(name): answer for name, answer in answers.items()}
@@ -131,4 +133,4 @@ def votes_for(
             # Only the first vote has the comment, so that it is listed once.
             fields, comment = {"value": question.read(answer), "scale": question.scale, "comment": comment}, None
         messages.append(encode(FeedbackSignal, vote | fields | {"metric": question.metric}).message)
-    return Votes(messages, origin, "shown" if set(given.values()) == {None} else "labelled")
+    return Votes(messages, origin, "shown" if set(given.values()) == {None} else "labelled", now)

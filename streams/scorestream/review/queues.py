@@ -5,7 +5,7 @@ which the reviewer therefore cannot claim.
 """
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
 from scorestream.postgres.connection import Connection
@@ -68,8 +68,15 @@ def _who(reviewer: Reviewer) -> dict[str, object]:
     return {"tenant": reviewer.tenant_id, "reviewer": reviewer.name}
 
 
-def note_assignment(connection: Connection, reviewer: Reviewer, trace_urn: str, origin: Origin, state: State) -> None:
-    noted = {"urn": trace_urn, "queue": origin, "state": state, "keep": _KEEP}
+def note_assignment(
+    connection: Connection,
+    reviewer: Reviewer,
+    trace_urn: str,
+    origin: Origin,
+    state: State,
+    voted_at: datetime | None = None,
+) -> None:
+    noted = {"urn": trace_urn, "queue": origin, "state": state, "keep": _KEEP, "voted_at": voted_at}
     connection.execute(_SQL["note"], _who(reviewer) | noted)
 
 

@@ -44,8 +44,10 @@ ORDER BY c.place LIMIT 1
 WITH expired AS (
     DELETE FROM scorestream.review_draws WHERE at < now() - %(keep)s AND trace <> hashtextextended(%(urn)s, 0))
 INSERT INTO scorestream.review_draws
-VALUES (hashtextextended(%(urn)s, 0), %(tenant)s, hashtextextended(%(reviewer)s, 0), %(queue)s, %(state)s, now())
-ON CONFLICT (trace, tenant_id, reviewer, queue) DO UPDATE SET state = excluded.state, at = excluded.at
+VALUES (hashtextextended(%(urn)s, 0), %(tenant)s, hashtextextended(%(reviewer)s, 0), %(queue)s, %(state)s, now(),
+        %(voted_at)s)
+ON CONFLICT (trace, tenant_id, reviewer, queue) DO UPDATE
+SET state = excluded.state, at = excluded.at, voted_at = greatest(review_draws.voted_at, excluded.voted_at)
 
 -- name: assignments
 SELECT queue, state FROM scorestream.review_draws

@@ -55,18 +55,16 @@ def read_standing(connection: Connection) -> Standing:
     return Standing(current(connection).rules, set(connection.tuples(_SQL["replayed"])))
 
 
-def summarise(
-    settings: Settings, standing: Standing, tenant_id: str | None = None, newest: int | None = None
-) -> list[dict[str, Any]]:
-    """A row for each `topic` and `reason`, commonest first, with `count`, `last_arrived_at`, `examples` and `advice`.
+class Summary:
+    """The dead letters that were added, grouped by topic and reason."""
 
-    Replayed letters are left out. It reads the whole topic, or the `newest` letters of each partition, and blocks
-    meanwhile. Raises Unavailable.
-    """
-    reasons: dict[tuple[str, str], dict[str, Any]] = {}
-    for letter, payload in _letters(settings, standing, tenant_id, newest):
+    def __init__(self, settings: Settings, rules: Rules) -> None:
+        self._settings, self._rules = settings, rules
+        self._reasons: dict[tuple[str, str], dict[str, Any]] = {}
+
+    def add(self, letter: DeadLetter, payload: bytes) -> None:
         topic, reason = letter.topic, _PLACE.sub(lambda found: "N" if found[0].isdigit() else "", letter.reason)
-        row = reasons.setdefault(
+        row = self._reasons.setdefault(
             (topic, reason),
             {"reason": reason, "topic": topic, "count": 0, "last_arrived_at": letter.arrived_at, "examples": []},
         )
@@ -74,13 +72,25 @@ def summarise(
         row["last_arrived_at"] = max(row["last_arrived_at"], letter.arrived_at)
         # Examples are described at once, since a payload may be large.
         if len(row["examples"]) < _EXAMPLES or letter.arrived_at > row["examples"][0]["arrived_at"]:
-            is_valid = _if_valid(settings, letter, payload, standing.rules) is not None
-            is_input = topic in (each.named(settings) for each in (*INPUTS, Topic.SPANS))
+            is_valid = _if_valid(self._settings, letter, payload, self._rules) is not None
+            is_input = topic in (each.named(self._settings) for each in (*INPUTS, Topic.SPANS))
             examples = [*row["examples"], example_of(letter, payload, is_input=is_input, is_valid=is_valid)]
             row["examples"] = sorted(examples, key=itemgetter("arrived_at"))[-_EXAMPLES:]
-    for row in reasons.values():
-        row["advice"] = list(dict.fromkeys(example.pop("advice") for example in row["examples"]))
-    return sorted(reasons.values(), key=lambda row: (-row["count"], row["reason"]))
+
+    def rows(self) -> list[dict[str, Any]]:
+        """Commonest first, each with `topic`, `reason`, `count`, `last_arrived_at`, `examples` and `advice`."""
+        rows = [row | {"examples": list(map(dict, row["examples"]))} for row in self._reasons.values()]
+        for row in rows:
+            row["advice"] = list(dict.fromkeys(example.pop("advice") for example in row["examples"]))
+        return sorted(rows, key=lambda row: (-row["count"], row["reason"]))
+
+
+def summarise(settings: Settings, standing: Standing, tenant_id: str | None = None) -> list[dict[str, Any]]:
+    """The rows of a Summary of all letters that were not replayed. It blocks while it reads. Raises Unavailable."""
+    summary = Summary(settings, standing.rules)
+    for letter, payload in _letters(settings, standing, tenant_id):
+        summary.add(letter, payload)
+    return summary.rows()
 
 
 def replay(settings: Settings, tenant_id: str | None = None) -> Replay:
@@ -98,9 +108,9 @@ def replay(settings: Settings, tenant_id: str | None = None) -> Replay:
             done.sent += len(waiting)
             waiting.clear()
 
-        for letter, payload in _letters(settings, standing, tenant_id, None):
+        for letter, payload in _letters(settings, standing, tenant_id):
             if message := _if_valid(settings, letter, payload, standing.rules):
-                waiting.append((message, _origin(letter)))
+                waiting.append((message, origin_of(letter)))
                 size += len(payload)
             else:
                 done.still_invalid += 1
@@ -129,25 +139,25 @@ def _if_valid(settings: Settings, letter: DeadLetter, payload: bytes, rules: Rul
     return None
 
 
-def _origin(letter: DeadLetter) -> Origin:
+def origin_of(letter: DeadLetter) -> Origin:
     return letter.topic, letter.partition, letter.offset, letter.arrived_at
 
 
-def _letters(
-    settings: Settings, standing: Standing, tenant_id: str | None, newest: int | None
-) -> Iterator[tuple[DeadLetter, bytes]]:
+def opened(message: bytes | None) -> tuple[DeadLetter, bytes] | None:
+    """A letter and its payload, or None for a message that another program wrote."""
+    try:
+        letter = DeadLetter.model_validate_json(message or b"")
+        return letter, b64decode(letter.payload)
+    except ValueError:
+        return None
+
+
+def _letters(settings: Settings, standing: Standing, tenant_id: str | None) -> Iterator[tuple[DeadLetter, bytes]]:
     """Yield each unreplayed letter once, though a worker may have written it twice."""
-    cluster = Cluster(settings)
-    ends = cluster.ends(cluster.partitions([Topic.DEAD_LETTERS]))
-    starts = {at: max(0, end - newest) for at, end in ends.items()} if newest else {}
-    seen = set(standing.replayed)
-    for message in read_between(cluster, starts, ends):
-        try:
-            letter = DeadLetter.model_validate_json(message.value() or b"")
-            payload = b64decode(letter.payload)
-        except ValueError:
-            continue  # Another program wrote this message.
+    cluster, seen = Cluster(settings), set(standing.replayed)
+    messages = read_between(cluster, {}, cluster.ends(cluster.partitions([Topic.DEAD_LETTERS])))
+    for letter, payload in filter(None, (opened(message.value()) for message in messages)):
         named_by = spans.tenant_named if letter.topic == Topic.SPANS.named(settings) else tenant_of
-        if _origin(letter) not in seen and tenant_id in (None, tenant_id and named_by(payload)):
-            seen.add(_origin(letter))
+        if origin_of(letter) not in seen and tenant_id in (None, tenant_id and named_by(payload)):
+            seen.add(origin_of(letter))
             yield letter, payload

@@ -5,12 +5,15 @@ import re
 from typing import Any
 
 from scorestream.scores.horizons import TOO_OLD
+from scorestream_client.errors import MISDIRECTED
 from scorestream_schemas import DeadLetter
 from scorestream_schemas.fields import tenant_in
 
 _TEXT_BYTES = 300
 _VALUE_BYTES = 120
 _NAME_BYTES = 512
+_NEAR_BYTES = 30
+_POSITION = re.compile(r"Invalid JSON: .* at (line (\d+) column (\d+))")
 _ABSENT = object()
 _REPLAY = (
     "run `scorestream init` with that settings file (or `scorestream rescore`, if init asks for it), "
@@ -43,13 +46,26 @@ def example_of(letter: DeadLetter, payload: bytes, *, is_input: bool, is_valid: 
     return letter.model_dump(include={"partition", "offset", "arrived_at"}) | {
         **names,
         "value": None if value is _ABSENT else _cut(_bytes(json.dumps(value, ensure_ascii=False)), _VALUE_BYTES),
+        "position": _position(letter.reason, payload),
         "text": _cut(payload, _TEXT_BYTES, is_whole=not letter.truncated),
         "advice": advice,
     }
 
 
+def _position(reason: str, payload: bytes) -> str | None:
+    """Where broken JSON breaks, with the text around that place. The parser counts its columns in bytes."""
+    if not (found := _POSITION.search(reason)):
+        return None
+    number, column = int(found[2]), int(found[3])
+    line = b"".join(payload.split(b"\n", number)[number - 1 : number])
+    near = line[max(0, column - _NEAR_BYTES) : column + _NEAR_BYTES].decode(errors="ignore")
+    return f"{found[1]}, in: {near}" if near else found[1]
+
+
 def _advice(reason: str, field: str, event: dict[str, Any], metric: str | None) -> str:
     section = f"[metrics.{metric if re.fullmatch(r'[A-Za-z0-9_-]+', metric or '') else json.dumps(metric)}]"
+    if reason in MISDIRECTED.values():
+        return "Have its publisher send it to that topic. A replay would send it to this one again."
     if reason.startswith("value: is off the scale"):
         if event.get("scale") is not None:
             return "Send it again with a value that lies on its own `scale`, or with a wider `scale`."

@@ -32,7 +32,7 @@ async def send_label(
 
     def note() -> None:
         with service.pool.use() as connection:
-            note_assignment(connection, reviewer, trace_urn, votes.origin, votes.state)
+            note_assignment(connection, reviewer, trace_urn, votes.origin, votes.state, votes.timestamp)
 
     votes = await run_in_threadpool(prepare)
     await service.intake.deliver(votes.messages)

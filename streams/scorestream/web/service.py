@@ -8,6 +8,7 @@ from scorestream.postgres.pool import Pool
 from scorestream.scores.store.transactions import Transaction, current
 from scorestream.upkeep.gauges import Gauges
 from scorestream.upkeep.lag import LagMeter
+from scorestream.upkeep.letter_count import LetterCount
 from scorestream.web.intake import Intake
 from scorestream.web.keyless import server_elsewhere
 from scorestream.web.readers import READ_CONNECTIONS, Readers
@@ -31,6 +32,7 @@ class Service:
         """Whether callers need no key while none exists. True only if we, Kafka and Postgres are on loopback."""
         self.cluster = Cluster(settings, timeout_seconds=3)
         self.lag = LagMeter(settings)
+        self.letters = LetterCount(self.cluster)
         self.gauges = Gauges(settings)
         self.scrapers = Scrapers()
         self.receiver = Receiver()

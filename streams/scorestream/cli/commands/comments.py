@@ -2,7 +2,7 @@ from scorestream.cli.options import Config, Json, open_database
 from scorestream.cli.output import err, out, print_json, table
 from scorestream.cli.queries import OneTenant, Typed, with_query
 
-_COLUMNS = ("value", "metric", "comment", "trace_urn", "timestamp")
+_COLUMNS = ("value", "metric", "comment", "trace_urn", "trace_timestamp")
 
 
 @with_query("scorestream.reports.comments:CommentQuery", defaults={"limit": 50})

@@ -5,6 +5,7 @@ from scorestream.cli.output import cell, err, out, print_json, printable
 
 _FACTS = {
     "value": "refused value",
+    "position": "breaks at",
     "metric": "metric",
     "trace_urn": "trace",
     "tenant_id": "tenant",

@@ -12,6 +12,7 @@ _COLUMNS = (
     "successes",
     "success_traces",
     "traces",
+    "taken",
 )
 
 

@@ -58,7 +58,7 @@ def review(
             answers = {name: value or None for name, _, value in (each.rpartition("=") for each in label)}
             votes = labelling.votes_for(connection, who, urn, answers, comment)
             Publisher(settings).deliver(redacted_messages(redactor_for(settings.redact), votes.messages))
-            queues.note_assignment(connection, who, urn, votes.origin, votes.state)
+            queues.note_assignment(connection, who, urn, votes.origin, votes.state, votes.timestamp)
             err.print(printable(f"Sent as {who.name}, for the queue `{votes.origin}`."))
         elif urn and skip:
             queues.skip(connection, who, urn)

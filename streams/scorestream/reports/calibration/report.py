@@ -16,7 +16,7 @@ from scorestream.reports.calibration.inference import CONFIDENCE, FEWEST_LABELS,
 from scorestream.reports.calibration.query import CalibrateQuery, CalibrateReply
 from scorestream.reports.calibration.reading import MOST_LABELLED, Labelled, Population, labelled_traces, population
 from scorestream.reports.calibration.rubric_text import rubric_text
-from scorestream.reports.labels import spellings_by_metric
+from scorestream.reports.labels import judged_metrics, spellings_by_metric
 from scorestream.reports.matching import Filters, Matching
 from scorestream.reports.scales import metric_scales
 from scorestream.scores.metrics import folded, metric_rules
@@ -28,6 +28,8 @@ from scorestream_schemas import Dimension
 MOST_JUDGES = 20
 _FEWEST_GRADES = 10
 """A judge needs this many labelled traces to get a share."""
+_LEAST_BIAS = 0.05
+"""A smaller bias gets no sentence, however sure it is."""
 _WORST = 5
 _LEFT_OUT = {
     "disagree": "from the queue where judges disagree",
@@ -53,9 +55,14 @@ def calibrate(
         matching, names = Matching(connection, tenant_id, query), {key: own[0] for key, own in spellings.items()}
         traces, notes = _peoples(labelled_traces(matching, spellings[key]))
         counts = Counter(name for trace in traces for name in trace.grades if name != key and name in spellings)
-        listed = named or sorted(counts, key=lambda name: (-counts[name], name))[:MOST_JUDGES]
-        if not named and len(counts) > MOST_JUDGES:
-            notes.append(f"Of {len(counts):,} other metrics, these are the {MOST_JUDGES} on most labelled traces.")
+        judged = set(map(folded, judged_metrics(connection, tenant_id)))
+        judges = sorted(counts.keys() & judged, key=lambda name: (-counts[name], name))
+        listed = named or judges[:MOST_JUDGES]
+        if not named and len(judges) > MOST_JUDGES:
+            notes.append(f"Of {len(judges):,} judges, these are the {MOST_JUDGES} on most labelled traces.")
+        if not named and (others := sorted(names[name] for name in counts.keys() - judged)):
+            some = ", ".join(others[:MOST_JUDGES]) + (" and others" if len(others) > MOST_JUDGES else "")
+            notes.append(f"No judge gives {some}. To check such a metric all the same, name it among the judges.")
         peoples = set() if named else set(map(folded, asked_of_people))
         fitted = [name for name in listed if counts[name] >= _FEWEST_GRADES and name not in peoples]
         sample = sampling.random_sample(traces)
@@ -64,7 +71,7 @@ def calibrate(
         moves_scores = metric_rules(current(connection).rules, names[key]).dimension is not Dimension.NONE
 
     compared = _judges(tenant_id, traces, {name: names[name] for name in listed})
-    notes += _contrary_notes(compared)
+    notes = [*_bias_notes(traces, {name: names[name] for name in listed}), *_contrary_notes(compared), *notes]
     predictors = [name for name in fitted if not sampling.follows_the_labels(name, sample.traces, everyone)]
     notes += _sample_notes(sample, everyone, [names[name] for name in fitted if name not in predictors])
     if moves_scores and traces:
@@ -134,6 +141,17 @@ def _judges(tenant_id: str, traces: Sequence[Labelled], names: Mapping[str, str]
         ]
         rows.append({"metric": name, **judge_against(judge, people, is_yes_no), "worst": worst})
     return sorted(rows, key=lambda row: 2 if row["correlation"] is None else -row["correlation"])
+
+
+def _bias_notes(traces: Sequence[Labelled], names: Mapping[str, str]) -> Iterator[str]:
+    """A sentence for each judge whose bias is more than two standard errors from 0."""
+    for key, name in names.items():
+        gaps = np.array([trace.grades[key] - trace.label for trace in traces if key in trace.grades])
+        if len(gaps) >= _FEWEST_GRADES and abs(bias := gaps.mean()) > max(
+            _LEAST_BIAS, 2 * gaps.std() / len(gaps) ** 0.5
+        ):
+            fault, side = ("kind", "above") if bias > 0 else ("harsh", "below")
+            yield f"{name} is too {fault}: on average it grades {abs(bias):.2f} {side} people, on {len(gaps):,} traces."
 
 
 def _contrary_notes(judges: Sequence[Row]) -> Iterator[str]:

@@ -32,7 +32,8 @@ def write_jsonl(file: BinaryIO, columns: Columns, rows: Iterable[Row]) -> None:
 
 
 def write_csv(file: BinaryIO, columns: Columns, rows: Iterable[Row]) -> None:
-    text = TextIOWrapper(file, encoding="utf-8", newline="")
+    # Excel reads a CSV as UTF-8 only if it starts with a byte-order mark.
+    text = TextIOWrapper(file, encoding="utf-8-sig", newline="")
     writer = csv.writer(text)
     writer.writerow(columns)
     writer.writerows([_cell(row[name]) for name in columns] for row in rows)

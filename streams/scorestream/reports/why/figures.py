@@ -4,14 +4,13 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from scorestream.postgres.connection import Connection
-from scorestream.postgres.statements import statements
+from scorestream.reports.figure_scores import FIGURE_SCORES
 from scorestream.reports.leaderboards import METRICS_OFFERED, metric_names, sent_metric_names
 from scorestream.reports.matching import Matching
 from scorestream.reports.scales import scales_across_tenants
 from scorestream.scores.metrics import folded
 from scorestream.scores.scales import MetricScale
 
-_SQL = statements(__file__)
 _METRIC = "metric:"
 
 BUILT_IN = {
@@ -28,9 +27,14 @@ class Figure(NamedTuple):
     name: str
     is_metric: bool
 
+    @property
+    def typed(self) -> str:
+        """The name that the filter `counted_in` has for it."""
+        return _METRIC + self.name if self.is_metric else self.name
+
     def score(self, matching: Matching) -> str:
         """The SQL for a trace's score, which is null where the trace does not count."""
-        return matching.metric(self.name) if self.is_metric else _SQL[self.name].decode()
+        return matching.metric(self.name) if self.is_metric else FIGURE_SCORES[self.name]
 
     def columns(self, matching: Matching) -> str:
         """The SQL for the columns of `traces t` that SCORE_SUMS reads."""

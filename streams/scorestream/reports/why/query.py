@@ -20,8 +20,8 @@ class WhyQuery(TraceFilters, Parameters):
 
     agent: Id | None = described_as("agent", "Only this agent. Without it, the agent is one more field to search.")
     figure: Id = Field("composite", description="composite, success_rate, error_rate, satisfaction or a metric.")
-    since: str = Field("24h", title="The last", description="When the period starts: a duration ago, or a time.")
-    until: str | None = Field(None, description="When it ends. Default: now.")
+    since: str = Field("24h", title="Since (UTC)", description="When the period starts: a duration ago, or a time.")
+    until: str | None = Field(None, title="Until (UTC)", description="When it ends. Default: now.", examples=["now"])
     before: str | None = Field(
         None, title="Against", description="The earlier period's length, or its start. Default: as long."
     )

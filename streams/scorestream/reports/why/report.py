@@ -126,7 +126,7 @@ def _cause(cause: Cause, every: Periods, scale: MetricScale, since: datetime | N
         "after": after,
         "since": since and since.astimezone(UTC),
     }
-    return row | {"text": wording.cause_text(row, scale.higher_is_better, datetime.now(UTC))}
+    return row | {"text": wording.cause_text(row, scale.higher_is_better)}
 
 
 def _onset(series: Sequence[Step], column: int) -> datetime | None:

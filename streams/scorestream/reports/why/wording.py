@@ -1,7 +1,7 @@
 """The sentences of `why`, which the command, the page and alerts all show."""
 
 from collections.abc import Mapping
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from scorestream.decimals import decimals
@@ -45,10 +45,10 @@ def headline(found: Found) -> str:
     return f"{who} {moved} from {old} to {new} ({counts})."
 
 
-def cause_text(cause: Found, higher_is_better: bool, now: datetime) -> str:
+def cause_text(cause: Found, higher_is_better: bool) -> str:
     before, after = cause["before"], cause["after"]
     name = f"traffic with no {cause['field']}" if cause["value"] is None else f"{cause['field']} = {cause['value']}"
-    share, when = _percent(after["share"]), _from_about(cause["since"], now)
+    share, when = _percent(after["share"]), _from_about(cause["since"])
     if cause["kind"] != "mix":
         old, new = apart(before["mean"], after["mean"])
         return f"{name} got {cause['kind']}: {old} to {new}, on {share} of traces{when}"
@@ -85,8 +85,6 @@ def _percent(share: float) -> str:
     return f"{share:.1%}" if 0 < share < 0.02 else f"{share:.0%}"
 
 
-def _from_about(moment: datetime | None, now: datetime) -> str:
-    if moment is None:
-        return ""
-    is_recent = timedelta(0) <= now - moment < timedelta(days=1)
-    return f", from about {moment:{'%H:%M' if is_recent else '%Y-%m-%d %H:%M'}} UTC"
+def _from_about(moment: datetime | None) -> str:
+    """It always has the date, since an alert's message may be read on another day."""
+    return "" if moment is None else f", from about {moment:%Y-%m-%d %H:%M} UTC"

@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 from fastapi import Request
 from pydantic import ConfigDict
 
+from scorestream.reports.listing import METRIC
 from scorestream.reports.matching import Filters
 from scorestream.reports.query import Parameters, parameters_of
 from scorestream_client.filters import slice_parameters
@@ -53,6 +54,13 @@ class Address(Generic[Q]):
     @property
     def status(self) -> int:
         return 422 if self.query is None else 200
+
+    @property
+    def filters_of_traces(self) -> dict[str, Any]:
+        """The filters for a link to all the comments on these traces. There, `metric` would be the comment's own."""
+        if "metric" not in self.filters or self.filters.keys() & {"min_value", "max_value", "counted_in"}:
+            return self.filters
+        return self.filters | {"metric": None, "counted_in": METRIC + self.filters["metric"]}
 
     def within(self, field: str, value: str | None) -> dict[str, Any]:
         """The filters, narrowed to one slice."""

@@ -16,7 +16,7 @@ from scorestream.decimals import decimals, dollars
 from scorestream.web.dashboard.assets import map_style_ids
 from scorestream.web.dashboard.calls import call_table
 from scorestream.web.dashboard.grades import grade
-from scorestream.web.dashboard.names import label, short
+from scorestream.web.dashboard.names import brief, label, short, told_apart
 from scorestream.web.dashboard.runs import run_view, structured, words_of
 from scorestream.web.dashboard.tracers import setups
 from scorestream_client.json_bytes import dumps
@@ -35,6 +35,7 @@ PAGES = (
     "/alerts",
     "/operations",
     "/review",
+    "/labels",
     "/calibrate",
     "/sign-in",
     "/sign-out",
@@ -101,6 +102,8 @@ _templates.filters.update(
     span=_span,
     text=_text,
     short=short,
+    brief=brief,
+    told_apart=told_apart,
     literal=_literal,
     shell=shlex.quote,
 )

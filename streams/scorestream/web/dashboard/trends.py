@@ -6,7 +6,7 @@ from typing import Any
 
 from scorestream.postgres.connection import Connection, Row
 from scorestream.reports.trends import active_hours, busiest_trends
-from scorestream.web.dashboard.names import label
+from scorestream.web.dashboard.names import label, without_twins
 
 RANGE_DAYS = {"24h": 1, "7d": 7, "30d": 30, "1y": 365}
 LINES_DRAWN = 8
@@ -22,6 +22,10 @@ def _is_thin(series: list[Row], steps_per_merge: int) -> bool:
     points = [point for each in series for point in each["points"]]
     steps = len({point["time"] for point in points})
     return steps >= _FEW_POINTS * steps_per_merge and median(point["traces"] for point in points) < _FEW_TRACES
+
+
+def _name(series: Row) -> str:
+    return " / ".join(filter(None, (series["agent"], series["variant"])))
 
 
 def trend_chart(
@@ -40,11 +44,12 @@ def trend_chart(
     if _is_thin(busiest, long_step_hours // step_hours):
         step_hours = long_step_hours
         busiest, left_out = busiest_trends(connection, tenant_id, scope, step_hours, since, LINES_DRAWN)
+    labels = without_twins({_name(each): label(each["agent"], each["variant"], _LABEL_LENGTH) for each in busiest})
     lines = [
         {
-            "name": " / ".join(filter(None, (each["agent"], each["variant"]))),
+            "name": _name(each),
             "filters": {name: each[name] for name in ("agent", "variant") if each[name]},
-            "label": label(each["agent"], each["variant"], _LABEL_LENGTH),
+            "label": labels[_name(each)],
             "points": [
                 (point["time"].replace(tzinfo=None), point[figure], point["traces"])
                 for point in each["points"]

@@ -1,11 +1,17 @@
 """The page that lists the alerts' states."""
 
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from functools import partial
+
 from fastapi import APIRouter, Request, Response
 
-from scorestream.alerts.listing import alert_states
+from scorestream.alerts.listing import ListedAlert, alert_states
+from scorestream.reports.why.figures import Figure, find_figure
 from scorestream.web.dashboard.rendering import render
 from scorestream.web.dashboard.sessions import Visitor
 from scorestream.web.service import Shared
+from scorestream_client.rules import read_duration
 
 router = APIRouter()
 
@@ -13,4 +19,13 @@ router = APIRouter()
 @router.get("/alerts")
 def alerts(request: Request, service: Shared, visit: Visitor) -> Response:
     with service.pool.use() as connection:
-        return render(request, "alerts.html", alerts=alert_states(connection, service.settings.alerts, visit.tenant_id))
+        states = alert_states(connection, service.settings.alerts, visit.tenant_id)
+        figures = {name: find_figure(connection, visit.tenant_id, name) for name in {row["figure"] for row in states}}
+    return render(request, "alerts.html", alerts=states, counted=partial(_counted, figures))
+
+
+def _counted(figures: Mapping[str, Figure | None], row: ListedAlert) -> dict[str, str | None]:
+    """The filters that select the traces which the alert's last check counted."""
+    figure, until = figures[row["figure"]], row["checked_at"] or datetime.now(UTC)
+    period = {"since": (until - read_duration(row["window"])).isoformat(), "until": until.isoformat()}
+    return {"agent": row["agent"], "counted_in": figure.typed if figure else None, **period}

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
 
 from scorestream.postgres.connection import Connection, Row
 from scorestream.reports.breakdown import BreakdownQuery, breakdown, tag_keys
@@ -12,7 +13,7 @@ from scorestream.reports.leaderboards import METRICS_OFFERED, metric_names
 from scorestream.reports.metric_trends import MetricTrendQuery, metric_trends
 from scorestream.reports.trends import active_hours
 from scorestream.web.dashboard.addresses import Address
-from scorestream.web.dashboard.rendering import METRICS_SHOWN, render
+from scorestream.web.dashboard.rendering import METRICS_SHOWN, link, render
 from scorestream.web.dashboard.sessions import Visitor
 from scorestream.web.service import Shared
 from scorestream_client.filters import FIELDS, TAG
@@ -40,7 +41,10 @@ def _recent(request: Request, hours: tuple[datetime, datetime] | None, days: int
 
 @router.get("/explore")
 def slices(request: Request, service: Shared, visit: Visitor) -> Response:
-    tenant_id = visit.tenant_id
+    tenant_id, asked = visit.tenant_id, request.query_params
+    if key := asked.get("tag_key"):
+        others = {name: asked.getlist(name) for name in asked if name != "tag_key"}
+        return RedirectResponse(link("/explore", **others | {"by": [TAG + key]}), 303)
     with service.pool.use() as connection:
         hours = active_hours(connection, tenant_id)
         address = Address(request, BreakdownQuery, by="task_type", **_recent(request, hours, _BREAKDOWN_DAYS))

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request, Response
 
 from scorestream.evaluations.store.results import evaluation_backlog, postponed_results
 from scorestream.reports.browsing import failed_evaluations
-from scorestream.upkeep.dead_letters import read_standing, summarise
+from scorestream.upkeep.dead_letters import read_standing
 from scorestream.upkeep.heavy import heavy_events, with_heavy
 from scorestream.web.dashboard.rendering import render
 from scorestream.web.dashboard.sessions import Visitor
@@ -13,9 +13,6 @@ from scorestream.web.watch import STUCK
 from scorestream_client.errors import Unavailable
 
 router = APIRouter()
-
-_LETTERS_READ = 500
-"""How many dead letters are read from the end of each partition."""
 
 
 @router.get("/operations")
@@ -32,11 +29,9 @@ def operations(request: Request, service: Shared, visit: Visitor) -> Response:
         # Kafka sees only the stages, so it can call a worker healthy whose other loops are stuck.
         is_stuck = lag["verdict"] in ("ok", "behind") and any(trouble in STUCK for trouble in service.watch.troubles())
         verdict = "stalled" if is_stuck else lag["verdict"]
-        letters = summarise(service.settings, standing, newest=_LETTERS_READ)
+        letters = service.letters.count(standing)
     except Unavailable as error:
         problem = str(error)
     found = {"lag": lag, "verdict": verdict, "letters": letters, "backlog": backlog, "problem": problem}
     found["postponed"] = postponed
-    return render(
-        request, "operations.html", 503 if problem else 200, letters_read=_LETTERS_READ, failed=failed, **found
-    )
+    return render(request, "operations.html", 503 if problem else 200, failed=failed, **found)

@@ -1,4 +1,4 @@
-"""The page on which people label traces."""
+"""The page on which people label traces, and the list of their labels."""
 
 from contextlib import suppress
 from typing import Annotated, Any
@@ -6,9 +6,10 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import RedirectResponse
+from pydantic import Field
 
 from scorestream.reports.browsing import variants_by_agent
-from scorestream.review import labelling, queues
+from scorestream.review import history, labelling, queues
 from scorestream.review.query import ReviewQuery
 from scorestream.web.dashboard.addresses import Address, PageQuery
 from scorestream.web.dashboard.rendering import link, render
@@ -21,6 +22,7 @@ from scorestream_schemas.fields import Id
 
 router = APIRouter()
 
+_LABELS_SHOWN = 100
 _ANSWER = "label:"
 """What the name of a form's field has before its metric."""
 
@@ -32,34 +34,53 @@ class _Review(ReviewQuery, PageQuery):
     """The trace that was labelled just before, whose judges' scores are now shown."""
 
 
+class _Labels(PageQuery):
+    page: int = Field(1, ge=1, le=2**31)
+
+
 @router.get("/review")
 def review(request: Request, service: Shared, visit: Visitor) -> Response:
-    address = Address(request, _Review)
-    if address.query is None:
-        raise HTTPException(422, address.problem)
-    return _page(request, service, visit, address.query)
+    return _page(request, service, visit)
 
 
-def _page(
-    request: Request, service: Service, visit: Visit, query: _Review, status: int = 200, **typed: Any
-) -> Response:
+def _page(request: Request, service: Service, visit: Visit, status: int = 200, **typed: Any) -> Response:
+    """A trace is shown only at an address that names it, so that Back and Reload never show another in its place."""
     try:
         reviewer = reviewer_of(service, visit.caller, visit.tenant_id)
     except HTTPException as refusal:
         return render(request, "review/closed.html", refusal=refusal.detail)
     if not reviewer.metrics:
         return render(request, "review/closed.html", refusal=None)
+    address = Address(request, _Review)
+    values: dict[str, Any] = dict.fromkeys(("trace", "last", "problem", "answers", "comment")) | typed
     with service.pool.use() as connection:
-        urn, last = query.urn or queues.assign(connection, reviewer, query.queue, query.filters()), None
-        with suppress(labelling.UnknownTrace):
-            last = labelling.trace_to_review(connection, reviewer, query.last) if query.last else None
-        values = {
-            "trace": urn and labelling.trace_to_review(connection, reviewer, urn),
-            "questions": labelling.questions_for(connection, reviewer),
-            "agents": list(variants_by_agent(connection, visit.tenant_id)),
-        }
-    values |= {"problem": None, "answers": None, "comment": None} | typed
-    return render(request, "review/label.html", status, query=query, reviewer=reviewer.name, last=last, **values)
+        if query := address.query:
+            if query.urn:
+                values["trace"] = labelling.trace_to_review(connection, reviewer, query.urn)
+                values["sent"] = history.last_sent(connection, reviewer, query.urn)
+                values["questions"] = labelling.questions_for(connection, reviewer)
+            elif urn := queues.assign(connection, reviewer, query.queue, query.filters()):
+                return RedirectResponse(link("/review", tenant=visit.tenant_id, **address.typed | {"urn": urn}), 303)
+            with suppress(labelling.UnknownTrace):
+                values["last"] = query.last and labelling.trace_to_review(connection, reviewer, query.last)
+        values["agents"] = list(variants_by_agent(connection, visit.tenant_id))
+    status = max(status, address.status)
+    return render(request, "review/label.html", status, address=address, reviewer=reviewer.name, **values)
+
+
+@router.get("/labels")
+def labels(request: Request, service: Shared, visit: Visitor, query: Annotated[_Labels, Query()]) -> Response:
+    """The reviewer's own labels, each of which leads to its form."""
+    try:
+        reviewer = reviewer_of(service, visit.caller, visit.tenant_id)
+    except HTTPException as refusal:
+        return render(request, "review/closed.html", refusal=refusal.detail)
+    with service.pool.use() as connection:
+        rows = history.stored_labels(connection, reviewer, _LABELS_SHOWN + 1, (query.page - 1) * _LABELS_SHOWN)
+        found = {"rows": rows[:_LABELS_SHOWN], "pending": history.pending_labels(connection, reviewer)}
+        questions = labelling.questions_for(connection, reviewer)
+    pager = {"page": query.page, "has_more": len(rows) > _LABELS_SHOWN}
+    return render(request, "review/labels.html", reviewer=reviewer.name, questions=questions, **found, **pager)
 
 
 @router.post("/review")
@@ -91,4 +112,4 @@ async def label(
     except Unavailable:
         status, problem = 503, "Kafka or Postgres is away, so the label may not have been sent. Send it again."
     typed = {"problem": problem, "answers": answers, "comment": comment}
-    return await run_in_threadpool(_page, request, service, visit, query, status, **typed)
+    return await run_in_threadpool(_page, request, service, visit, status, **typed)

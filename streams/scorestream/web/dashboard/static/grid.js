@@ -3,7 +3,8 @@
 const ROWS_AT_ONCE = 1_000;
 const PAGE_TRACES = 2_000;
 const NAME_LENGTH = 28;
-const SORTED_BY_SERVER = /^(time|composite|satisfaction|feedback:.*)$/s;
+const ID_LENGTH = 96;
+const SORTED_BY_SERVER = /^(time|composite|satisfaction|(feedback|metric):.*)$/s;
 
 const table = document.querySelector("#grid");
 const banner = document.querySelector("#more");
@@ -12,6 +13,9 @@ const url = new URL(location);
 if (tenant) url.searchParams.set("tenant", tenant);
 // A cursor holds only for the order in which the page was loaded.
 const loadedBy = url.search;
+// Which traces a first page holds depends on its order. The address of a sort by a name loads the newest.
+const firstSort = url.searchParams.get("sort") ?? "time";
+const holdsNewest = firstSort === "time" ? url.searchParams.get("order") !== "asc" : !SORTED_BY_SERVER.test(firstSort);
 const rows = [];
 const feedbacks = new Map();
 let cursor = null;
@@ -47,17 +51,17 @@ function feedbackCell(row, name) {
 }
 
 // Long names often differ only at their ends, so the middle is left out.
-function short(name) {
+function short(name, length = NAME_LENGTH) {
   const letters = [...name];
-  if (letters.length <= NAME_LENGTH) return name;
-  return [...letters.slice(0, NAME_LENGTH / 2), "…", ...letters.slice(1 - NAME_LENGTH / 2)].join("");
+  if (letters.length <= length) return name;
+  return [...letters.slice(0, length / 2), "…", ...letters.slice(1 - length / 2)].join("");
 }
 
 const nameCell = (name) => Object.assign(element("span", "", short(name)), { title: name });
 
 function traceLink({ urn }) {
   const href = `/trace?${new URLSearchParams({ tenant, urn })}`;
-  return Object.assign(element("a", "urn", urn.replace(/^urn:[^:]+:trace:[^:]+:(?=.)/, "")), { href, title: urn });
+  return Object.assign(element("a", "urn", short(urn.replace(/^urn:[^:]+:trace:[^:]+:(?=.)/, ""), ID_LENGTH)), { href, title: urn });
 }
 
 const plain = (key, title) => ({ key, title, value: (row) => row[key], cell: (row) => nameCell(row[key] ?? "–") });
@@ -92,7 +96,7 @@ function heading(column, order) {
   button.addEventListener("click", () => {
     remember("sort", column.key);
     remember("order", order === "desc" ? "asc" : "desc");
-    if (cursor && SORTED_BY_SERVER.test(column.key)) return location.replace(url);
+    if (cursor && (SORTED_BY_SERVER.test(column.key) || !holdsNewest)) return location.replace(url);
     draw();
     table.querySelector("[aria-sort] button").focus();
   });
@@ -102,6 +106,8 @@ function heading(column, order) {
   return cell;
 }
 
+const compare = (a, b) => (a > b) - (a < b);
+
 function draw() {
   const all = columns();
   const by = all.find((column) => column.key === url.searchParams.get("sort")?.replace(/^metric:/, "feedback:")) ?? all[0];
@@ -110,7 +116,8 @@ function draw() {
   // Unknown values come last in either order, and ties stay newest first.
   const sorted = rows.toSorted((first, second) => {
     const [a, b] = [by.value(first), by.value(second)];
-    return a == null || b == null ? (a == null) - (b == null) : sign * ((a > b) - (a < b));
+    const byColumn = a == null || b == null ? (a == null) - (b == null) : sign * compare(a, b);
+    return byColumn || (by.key === "time" ? 0 : compare(second.time, first.time) || compare(second.urn, first.urn));
   });
   table.tHead.replaceChildren(element("tr", "", ...all.map((column) => heading(column, column === by && order))));
   const body = table.tBodies[0];
@@ -127,6 +134,8 @@ function draw() {
   body.replaceChildren();
   addRows();
   box.scrollTop = 0;
+  const [column, frame] = [table.querySelector("[aria-sort]"), box].map((part) => part.getBoundingClientRect());
+  box.scrollLeft += Math.max(0, column.right - frame.left - box.clientWidth) + Math.min(0, column.left - frame.left);
   box.onscroll = () => box.scrollHeight - box.scrollTop < 3 * box.clientHeight && addRows();
   document.querySelector("#count").textContent =
     `${rows.length.toLocaleString("en")} ${rows.length === 1 ? "trace" : "traces"}` +

@@ -1,4 +1,4 @@
-// What every page does: it submits changed forms, draws the chart, and labels the cells of tables.
+// What every page does: it submits changed forms, draws the chart, labels tables, and follows a sign-out in another tab.
 const SYMBOLS = ["circle", "square", "diamond", "triangle-up", "x", "star", "cross", "triangle-down"];
 
 document.addEventListener("change", ({ target }) => {
@@ -87,6 +87,30 @@ function labelCells() {
   }
 }
 
+// Many systems hide scroll bars, so a box that holds more than it shows says so in a line below it.
+function sayWhatIsHidden(box) {
+  const { bottom, right } = box.getBoundingClientRect();
+  const beyond = (selector, edge, limit) =>
+    [...box.querySelectorAll(selector)].filter((part) => part.getBoundingClientRect()[edge] > limit + 2).length;
+  const rows = box.matches(".capped") ? beyond("tbody tr", "bottom", bottom) : 0;
+  const columns = box.scrollWidth > box.clientWidth ? beyond("thead th", "right", right) : 0;
+  const more = (count, noun, where) => count && `${count} more ${noun}${count > 1 ? "s" : ""} ${where}`;
+  const words = [more(rows, "row", "below ↓"), more(columns, "column", "to the right →")].filter(Boolean).join(" and ");
+  const cue = box.parentElement.querySelector(":scope > .cue") ?? Object.assign(document.createElement("footer"), { className: "cue" });
+  // A box that is scrolled to its end keeps an empty line, so that the page does not jump.
+  cue.textContent = words ? `Scroll for ${words}` : "\u00a0";
+  if (words) box.after(cue);
+  else if (!box.scrollTop && !box.scrollLeft) cue.remove();
+}
+
+const resizes = new ResizeObserver((entries) => entries.forEach(({ target }) => sayWhatIsHidden(target.closest(".scroll"))));
+document.addEventListener("scroll", ({ target }) => target.matches?.(".scroll") && sayWhatIsHidden(target), true);
+
+function watchBoxes() {
+  resizes.disconnect();
+  for (const part of document.querySelectorAll(".scroll, .scroll > table")) resizes.observe(part);
+}
+
 // live.js replaces the content between these two events.
 let [oldChart, hiddenLines] = [null, []];
 document.addEventListener("refreshing", () => {
@@ -95,6 +119,7 @@ document.addEventListener("refreshing", () => {
 });
 document.addEventListener("refreshed", () => {
   labelCells();
+  watchBoxes();
   if (oldChart?.isConnected) return;
   if (oldChart) Plotly.purge(oldChart);
   drawChart(hiddenLines);
@@ -114,5 +139,20 @@ if (document.body.dataset.tenant) {
   history.replaceState(null, "", url);
 }
 labelCells();
+watchBoxes();
 drawChart();
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => drawChart());
+
+// A tab that finds itself signed out tells the others, which then drop what they show and ask the server again.
+const signOuts = new BroadcastChannel("sign-outs");
+const signOutForm = document.querySelector("form[action='/sign-out']");
+if (document.querySelector("main[data-signed-out]")) {
+  if (!signOutForm) signOuts.postMessage("signed out");
+} else if (signOutForm) {
+  signOuts.onmessage = () => {
+    document.querySelector("main").replaceChildren();
+    location.reload();
+  };
+}
+// The review page keeps drafts in the tab's storage.
+signOutForm?.addEventListener("submit", () => sessionStorage.clear());
