@@ -104,8 +104,8 @@ class RewardReason(Message):
     """Something that kept a reward from being the plain verdict of its rubric's judges, or a warning about its run."""
 
     kind: Id = Field(
-        description="no_rubric, no_judge, failed, unmatched, skipped, unreported, below_pass or too_large, so far. "
-        f"A warning about the offline run is one of {', '.join(RUN_WARNINGS)}."
+        description="no_rubric, no_judge, failed, unmatched, skipped, overdue, unreported, below_pass or too_large, "
+        f"so far. A warning about the offline run is one of {', '.join(RUN_WARNINGS)}."
     )
     name: Id = Field(description="The task type, judge, field or metric that it is about.")
     detail: Text | None = None

@@ -172,6 +172,13 @@ def test_a_checklist_adds_up_points_negative_ones_too(criteria, score, load, pro
     assert load("[judges.checklist]").run(RUN | {"data": {"criteria": criteria}}).result == score
 
 
+def test_the_page_shows_a_judges_reasons_and_cost_and_not_the_conversation_again(load):
+    cancelling = load("[judges.checklist]").run(RUN | {"data": {"criteria": {"Names a day": 1, "Guesses": -1}}})
+    table = call_table([one.model_dump() for one in cancelling.calls])
+    assert (table.statement_scale, table.arg_names) == ((0, 1), [])
+    assert table.calls[0].meta == {"usage": "gpt-4o-mini: 600 tokens in, 200 out, $0.00021"}
+
+
 def test_a_criterion_whose_points_cannot_be_read_fails_the_result(load):
     result = load("[judges.checklist]").run(RUN | {"data": {"criteria": [{"criterion": "Rude", "weight": -2}]}})
     assert (result.status, result.error[:11]) == ("failed", "Criterion 1")

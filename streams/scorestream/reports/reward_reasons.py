@@ -27,6 +27,8 @@ def why_no_reward(trace: Mapping[str, Any], own: Sequence[Mapping[str, Any]], ru
         why["name"] for why in reward["reasons"] or () if why["kind"] == "no_judge" and why["role"] != "share"
     ]:
         return f"Null: no worker ran {_evaluations(absent)}."
+    if overdue := [why["name"] for why in reward["reasons"] or () if why["kind"] == "overdue"]:
+        return f"Null: {_evaluations(overdue)} waited two days for a provider or the budget."
     if reward["grades"] is not None:
         return "Null: its rubric lacked the gate's evidence, or an evaluation's record, when it was frozen."
     failed = [result["name"] for result in own if result["status"] == "failed" and not result["retry_at"]]

@@ -5,6 +5,7 @@
 -- composite has already counted each failed evaluation, so there only `lost` matters. A result that the reward no
 -- longer waits for, because no process has its judge, is `given_up`. A `weightless` judge cannot move a reward, so no
 -- reward waits for it.
+-- An overdue result counts as `lost` too, since its missing verdict is not the agent's doing.
 -- A trace that has had spans since its provisional outcome holds its reward too, until the joiner's wake. The reward is
 -- then put off until the new outcome is stored, and until the window that this outcome began has ended.
 WITH due AS MATERIALIZED (
@@ -31,9 +32,10 @@ WITH due AS MATERIALIZED (
                bool_or((status = 'failed' OR unstored) AND name <> ALL(%(unscored)s::text[])
                        AND (SELECT d.confidence > 0 FROM scorestream.definitions d
                             WHERE d.feedback_definition_id = own.feedback_definition_id)) AS failed,
-               array_agg(name) FILTER (WHERE unstored) AS lost
+               array_agg(name) FILTER (WHERE unstored OR overdue) AS lost
         FROM (
             SELECT e.name, e.feedback_definition_id, e.status, e.due_at, e.history,
+                   e.status = 'skipped' AND e.waiting_since IS NOT NULL AS overdue,
                    e.last_ts < %(through)s - interval '10 minutes' AS long_ago,
                    e.record_version > coalesce((
                        SELECT r.version FROM scorestream.records r

@@ -130,7 +130,9 @@ def _of_judges(one: Scored, rubric: Rubric, own: list[_Result], feedbacks: set[s
 
 
 def _without_verdict(result: _Result, role: str | None) -> Iterator[Reason]:
-    """A skip has a reason only if a selector caused it. Any other is the judge's own choice."""
+    """A skip has a reason only if a selector or a long wait caused it. Any other is the judge's own choice."""
+    if result.status == "overdue":
+        yield _reason("overdue", result.name, None, role)
     if result.error is None:
         return
     if found := _UNMATCHED.match(result.error):

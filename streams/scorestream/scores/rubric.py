@@ -40,7 +40,7 @@ class Facts(NamedTuple):
 
     reported: Reported = Reported()
     unjudged: Mapping[str, str] = {}
-    """`failed` or `skipped` for each evaluation that ended without a result, by its folded name."""
+    """`failed`, `skipped` or `overdue` for each evaluation that ended without a result, by its folded name."""
     bad_calls: frozenset[str] = frozenset()
     """The folded names of the results in which some call scores below 0."""
     retries: int = 0
@@ -96,6 +96,13 @@ def apply_rubric(rubric: Rubric, outcome: Summary, undecayed: Undecayed, facts: 
         earned.append(share * grade)
         terms.append(GradedTerm(term, "share", grade, share / total, working))
     quality = fsum(earned) / total if earned else 1.0
+    overdue = (
+        [name for name in rubric.metrics if facts.unjudged.get(key_of(name)) == "overdue"] if facts.unjudged else []
+    )
+    if overdue and not tripped:
+        return Graded(
+            None, "waiting", f"The evaluation {overdue[0]} waited two days, and was skipped", None, quality, terms
+        )
     return Graded(*_first_case(rubric, outcome.status, tripped, gate, quality), quality, terms)
 
 

@@ -25,7 +25,7 @@ WHERE e.ctid = ANY(ARRAY(
              LIMIT w.wanted) picked))
 RETURNING e.tenant_id, e.trace_urn, e.name, e.version, e.feedback_result_id, e.feedback_definition_id, e.status, e.calls,
           e.skipped_calls, e.attempts, e.failures, e.takeovers, e.last_ts, e.higher_is_better, e.record_version, e.lease,
-          e.error, e.owed_at,
+          e.error, e.owed_at, e.waiting_since,
           NOT e.history AND EXISTS (
               SELECT FROM scorestream.standing_outcomes o
               WHERE o.trace_urn = e.trace_urn AND o.tenant_id = e.tenant_id
@@ -33,11 +33,24 @@ RETURNING e.tenant_id, e.trace_urn, e.name, e.version, e.feedback_result_id, e.f
           (SELECT o.body::text FROM scorestream.standing_outcomes o
            WHERE o.trace_urn = e.trace_urn AND o.tenant_id = e.tenant_id AND o.version = e.version) AS body
 
+-- name: take_up
+-- A result that was put off is due when it would be overdue, so the one that is due last is the newest. It is made
+-- due first: the two days ahead are turned round, into the last fraction of a second.
+UPDATE scorestream.results SET due_at = now() - (due_at - now()) / 1e6
+WHERE ctid = ANY(ARRAY(
+    SELECT newest.ctid
+    FROM (VALUES (false), (true)) AS h(history),
+         LATERAL (SELECT ctid FROM scorestream.results
+                  WHERE feedback_definition_id = %(id)s AND history = h.history AND due_at > now()
+                    AND status = 'none' AND error = ANY(%(reasons)s::text[])
+                  ORDER BY due_at DESC LIMIT %(most)s FOR UPDATE SKIP LOCKED) newest
+    LIMIT %(most)s))
+
 -- name: save
 -- Changes only the rows whose lease and outcome still hold. Null `calls` leaves the stored ones.
 UPDATE scorestream.results e
 SET status = w.status, result = w.result, multi_result = w.multi_result, error = w.error, attempts = w.attempts,
-    category = w.category,
+    category = w.category, waiting_since = w.waiting_since,
     calls = coalesce(w.calls, e.calls), skipped_calls = w.skipped_calls, failures = w.failures, last_ts = w.last_ts,
     bad_call = CASE WHEN w.status = 'done'
                     THEN scorestream.has_bad_call(coalesce(w.calls, e.calls), e.higher_is_better, false) END,

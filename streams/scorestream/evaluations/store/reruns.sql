@@ -28,7 +28,8 @@ SELECT * FROM (
 ) page ORDER BY trace_urn DESC, tenant_id DESC LIMIT 1
 
 -- name: unevaluated
--- The outcomes of a page that have no result of this definition. The lock keeps them standing until they are owed one.
+-- The outcomes of a page that have no result of this definition, or an overdue one. The lock keeps them standing until
+-- they are owed one.
 SELECT o.tenant_id, o.trace_urn, o.version, least(o."timestamp", o.arrived_at),
        o.reward_due_at IS NULL OR (SELECT true FROM scorestream.rewards r
                                    WHERE r.trace_urn = o.trace_urn AND r.tenant_id = o.tenant_id) IS NOT NULL
@@ -39,4 +40,4 @@ WHERE (o.trace_urn, o.tenant_id) > (%(after_urn)s, %(after_tenant)s)
   AND o."timestamp" >= coalesce(%(since)s::timestamptz, '-infinity') AND o.text_expired IS NOT true
   AND (SELECT e.feedback_definition_id FROM scorestream.results e
        WHERE e.trace_urn = o.trace_urn AND e.tenant_id = o.tenant_id AND NOT e.outside AND e.record_id = %(name)s
-         AND e.status IS NOT NULL) IS DISTINCT FROM %(id)s
+         AND e.status IS NOT NULL AND (e.status <> 'skipped' OR e.waiting_since IS NULL)) IS DISTINCT FROM %(id)s

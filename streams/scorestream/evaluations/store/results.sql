@@ -20,7 +20,7 @@ ON CONFLICT (trace_urn, tenant_id, outside, record_id) DO UPDATE SET
     higher_is_better = excluded.higher_is_better, record_version = greatest(e.record_version, excluded.record_version),
     history = excluded.history, last_ts = excluded.last_ts, owed_at = excluded.owed_at, due_at = excluded.due_at,
     result = NULL, multi_result = NULL, error = NULL, calls = '[]', skipped_calls = '{}', attempts = 0, failures = 0,
-    takeovers = 0, lease = NULL, inputs_hash = NULL, category = NULL
+    takeovers = 0, lease = NULL, inputs_hash = NULL, category = NULL, waiting_since = NULL
 
 -- name: selectors
 SELECT feedback_definition_id, definition FROM scorestream.definitions WHERE feedback_definition_id = ANY(%s::text[])
@@ -50,7 +50,8 @@ FROM scorestream.results WHERE due_at IS NOT NULL AND status <> 'failed' AND err
 GROUP BY name, error ORDER BY 3 DESC, name, error LIMIT 20
 
 -- name: end_unfinished
-UPDATE scorestream.results e SET status = 'skipped', error = %s, last_ts = %s, due_at = NULL, lease = NULL
+UPDATE scorestream.results e SET status = 'skipped', error = %s, last_ts = %s, due_at = NULL, lease = NULL,
+    waiting_since = NULL
 FROM unnest(%b::text[], %b::text[]) AS w(tenant_id, trace_urn)
 WHERE e.trace_urn = w.trace_urn AND e.tenant_id = w.tenant_id AND (e.due_at IS NOT NULL) IS true
   AND e.name = coalesce(%s, e.name)

@@ -9,8 +9,8 @@ ON CONFLICT (day, process, feedback_definition_id) DO UPDATE SET
 
 -- name: others
 -- What other processes have spent and hold. One that died with requests in flight is taken to have spent what it held.
-SELECT coalesce(sum(dollars), 0) + coalesce(sum(held_usd) FILTER (WHERE written_at < now() - %(patience)s), 0),
-       coalesce(sum(held_usd) FILTER (WHERE written_at >= now() - %(patience)s), 0)
+SELECT coalesce(sum(dollars), 0) + coalesce(sum(held_usd) FILTER (WHERE written_at < now() - %(patience)s::interval), 0),
+       coalesce(sum(held_usd) FILTER (WHERE written_at >= now() - %(patience)s::interval), 0)
 FROM scorestream.judge_spending WHERE day = %(day)s AND process <> %(process)s
 
 -- name: by_definition

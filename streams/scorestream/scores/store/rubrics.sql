@@ -9,9 +9,10 @@ JOIN scorestream.standing_outcomes o ON o.trace_urn = w.trace_urn AND o.tenant_i
 -- name: unjudged
 -- A failure sorts last, so that it stands where two evaluations' names differ only in case. After a restore,
 -- `records` may bring back the verdict of a retry that `results` has lost, and that verdict stands.
-SELECT w.tenant_id, w.trace_urn, e.name, e.status
+SELECT w.tenant_id, w.trace_urn, e.name,
+       CASE WHEN e.status = 'skipped' AND e.waiting_since IS NOT NULL THEN 'overdue' ELSE e.status END
 FROM unnest(%s::text[], %s::text[]) AS w(tenant_id, trace_urn),
-     LATERAL (SELECT name, status, due_at, record_id, record_version FROM scorestream.results
+     LATERAL (SELECT name, status, due_at, waiting_since, record_id, record_version FROM scorestream.results
               WHERE trace_urn = w.trace_urn AND tenant_id = w.tenant_id AND NOT outside OFFSET 0) e
 WHERE e.status IN ('failed', 'skipped') AND e.due_at IS NULL
   AND NOT EXISTS (SELECT FROM scorestream.records r

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from scorestream.evaluations.judging.workplace import Spent
+
 COLUMNS = 8
 """The most columns that `args` and `meta` each get. Further keys share the last column."""
 
@@ -12,6 +14,7 @@ Scale = tuple[float, float]
 
 _UNIT: Scale = (0, 1)
 _STATEMENT_SCALES: tuple[Scale, ...] = (_UNIT, (0, 3), (0, 5), (1, 5), (0, 10), (1, 10), (0, 100))
+_ON_THE_PAGE = {"question", "answer", "conversation", "documents", "tools", "error", "criteria", "task_type"}
 _OTHER = "…"
 _STATEMENT = re.compile(r"STATEMENT \d+:")
 _LABEL = re.compile(r"^[ \t]*(Criteria|Supporting Evidence|Score):", re.MULTILINE | re.IGNORECASE)
@@ -52,16 +55,30 @@ def call_table(calls: Sequence[dict[str, Any]], scale: Scale = _UNIT, result: fl
     for call, numbers in zip(calls, returned, strict=True):
         meta, statements = _take_statements(_named(call.get("meta"), "meta"))
         score = fmean(numbers) if numbers and all(own[0] <= number <= own[1] for number in numbers) else None
-        rows.append(
-            Call(_named(call.get("args"), "args"), call.get("category") or call.get("ret"), score, meta, statements)
-        )
+        row = Call(_named(call.get("args"), "args"), call.get("category") or call.get("ret"), score, meta, statements)
+        rows.append(_of_a_judge(row) if _is_a_judges(call) else row)
     scored = [
         (None if row.score is None else _fraction(row.score, own), _numbers([each.score for each in row.statements]))
         for row in rows
     ]
-    of_statements = _likeliest((own, *_STATEMENT_SCALES), scored) or _STATEMENT_SCALES[-1]
+    scales = [_UNIT] if any(map(_is_a_judges, calls)) else [own, *_STATEMENT_SCALES]
+    of_statements = _likeliest(scales, scored) or _STATEMENT_SCALES[-1]
     names = _columns([row.args for row in rows]), _columns([row.meta for row in rows])
     return CallTable(*names, rows, own, of_statements)
+
+
+def _is_a_judges(call: dict[str, Any]) -> bool:
+    """Whether a ready-made judge made the call, which its `usage` shows."""
+    usage = _named(_named(call.get("meta"), "meta").get("usage"), "usage")
+    return usage.keys() == {"model", *Spent._fields} and len(_numbers(usage)) == len(Spent._fields)
+
+
+def _of_a_judge(call: Call) -> Call:
+    """The page shows the conversation already, so the row leaves it out, and has room for the reasoning."""
+    args = {name: value for name, value in call.args.items() if name not in _ON_THE_PAGE and value is not None}
+    meta = {name: call.meta[name] for name in ("verdict", "reasoning") if name in call.meta} | call.meta
+    meta["usage"] = "{model}: {input_tokens:,} tokens in, {output_tokens:,} out, ${dollars:.5f}".format(**meta["usage"])
+    return call._replace(args=args, ret=call.score if call.statements else call.ret, meta=meta)
 
 
 def _likeliest(scales: Sequence[Scale], groups: list[tuple[float | None, list[float]]]) -> Scale | None:
