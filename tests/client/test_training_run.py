@@ -160,7 +160,9 @@ def test_a_judge_that_no_process_has_raises_with_its_name_and_other_rewards_wait
     watch = absent_judges.AbsentJudges()
     with database(site.settings) as connection, ThreadPoolExecutor() as pool:
         store_definitions(connection, [Feedback(lambda: 1, "nowhere", when={"agent": "lost"})], may_go_back=False)
-        site.send("outcomes", {"trace_urn": "patient", "agent": "lost", "status": "success"})
+        site.send(
+            "outcomes", {"trace_urn": "patient", "agent": "lost", "status": "success", "reward_window_seconds": 0}
+        )
         site.wait()
         waiting = pool.submit(train, make_function(agent="lost"), said("10"))
         eventually(lambda: watch.look(connection, trainer_waits=True) or waiting.done())

@@ -105,3 +105,11 @@ def test_calls_that_hold_or_end_the_interpreter_fail_and_those_beside_them_do_no
     eventually(lambda: len(judged.calls("wide", "freezing")) >= 20)
     judged.open("wide")
     assert judged.result("wide", "done", "freezing")["attempts"] == 1
+
+
+def test_a_claim_of_success_gets_no_kto_label_if_its_verifier_failed(judged, tmp_path):
+    for urn, verdict in (("verified", 1), ("unverified", "no-number")):
+        judged.send(urn, {"agent": "claims", "status": "success", "input": "q", "output": "a"}, toxic=[verdict])
+        judged.reward(urn)
+    done = judged.site.json("export", "kto", "--agent", "claims", "--out", tmp_path / "f.jsonl")
+    assert (done["rows"], done["left_out"]) == (1, {"failed": 1})

@@ -22,8 +22,9 @@ SEEN_BEFORE_SECONDS = 300
 class AbsentJudges:
     """A process that has a judge claims its results within moments, or is busy with others of them.
 
-    So a judge is absent where its results wait and none is leased. Only the rewards of outcomes that ask for a window
-    of 0 stop waiting for it. Their results are still owed, and count in the live score when they come.
+    So a judge is absent where its results wait and none is leased. Only a reward that a training step waits for stops
+    waiting for it: its outcome has an `offline_run` and a window of 0, as RewardFunction's do. Any other would be
+    frozen as null just because its evaluator started late. The results are still owed, and count in the live score.
     """
 
     def __init__(self) -> None:

@@ -15,7 +15,7 @@ UPDATE scorestream.results SET history = true WHERE ctid = ANY(ARRAY(
     WHERE e.feedback_definition_id = %s AND NOT e.history AND e.due_at <= now()
       AND EXISTS (SELECT FROM scorestream.standing_outcomes o
                   WHERE o.trace_urn = e.trace_urn AND o.tenant_id = e.tenant_id
-                    AND CASE WHEN o.reward_due_at = o.window_opened_at
+                    AND CASE WHEN o.reward_due_at = o.window_opened_at AND o.offline_run IS NOT NULL
                              THEN (o.body ->> 'reward_window_seconds')::float8 = 0 END)
     FOR UPDATE OF e SKIP LOCKED))
 RETURNING tenant_id, trace_urn
