@@ -153,7 +153,7 @@ def test_the_page_shows_the_cause_as_text_and_links_to_its_traces(stack, width, 
         expect(page.locator("#causes h2")).to_contain_text("chat fell from")
         expect(page.locator("#causes td.name")).to_contain_text(f"tag:{ODD} = {ODD} is new, and scores lower")
         assert page.evaluate("document.documentElement.scrollWidth") <= width
-        link = page.locator("#causes td a").last
+        link = page.locator("#causes td.number a").last
         query = link.get_attribute("href").partition("?")[2].replace("tenant=shop&", "")
         behind = stack.client.get(f"/v1/tenants/shop/traces?{query}").json()["items"]
         expect(link).to_contain_text(f" on {len(behind)} traces")

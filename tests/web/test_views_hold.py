@@ -101,6 +101,13 @@ def test_a_count_on_why_opens_just_those_traces(page, figure, count):
     expect(page.locator("#count")).to_have_text(f"{count} traces")
 
 
+def test_a_count_of_productions_traces_opens_no_offline_one(page):
+    for address, count in (("/?", "#leaderboard td[data-label=Traces] a"), ("/explore?", "td[data-label=Traces] a")):
+        page.goto(f"{address}tenant=shop")
+        page.locator(count).get_by_text("240", exact=True).click()
+        expect(page.locator("#count")).to_have_text("240 traces")
+
+
 def test_a_cause_and_the_grid_lead_to_their_comments_which_show_the_time_that_is_filtered(page):
     page.goto("/why?tenant=shop&figure=satisfaction&until=1h")
     expect(page.get_by_label("Until")).to_have_value("1h")

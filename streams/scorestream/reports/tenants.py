@@ -21,3 +21,7 @@ def one_tenant(connection: Connection, tenant_id: str | None) -> str:
     if len(found) > 1:
         raise QueryError(f"There are several tenants ({', '.join(found)}): choose one with ", Name("tenant"), ".")
     return found[0] if found else "default"
+
+
+def has_offline_traces(connection: Connection, tenant_id: str) -> bool:
+    return connection.value(_SQL["first_run"], (tenant_id,)) is not None

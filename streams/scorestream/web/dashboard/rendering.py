@@ -19,6 +19,7 @@ from scorestream.web.dashboard.grades import grade
 from scorestream.web.dashboard.names import brief, label, short, told_apart
 from scorestream.web.dashboard.runs import run_view, structured, words_of
 from scorestream.web.dashboard.tracers import setups
+from scorestream_client.filters import RUN
 from scorestream_client.json_bytes import dumps
 
 PAGES = (
@@ -85,6 +86,14 @@ def link(path: str, /, **query: object) -> str:
     return f"{path}?{given}" if given else path
 
 
+def _traces_behind(visit: Any, /, **query: Any) -> str:
+    """The address of a figure's traces. The grid also lists offline traces, which count only where a run is named."""
+    query = {"tenant": visit.tenant_id} | query
+    if not query.get("run") and (visit.has_offline_traces or query["tenant"] != visit.tenant_id):
+        query["missing"] = list(dict.fromkeys([*query.get("missing", ()), RUN]))
+    return link("/traces", **query)
+
+
 _templates = Environment(
     loader=PackageLoader("scorestream.web.dashboard"),
     autoescape=True,
@@ -124,6 +133,7 @@ def render(
         path=request.scope["path"],
         asked=request.query_params,
         link=partial(link, **tenant),
+        traces_behind=partial(_traces_behind, visit),
         here=partial(link, request.scope["path"], **{k: v for k, v in request.query_params.items() if v} | tenant),
         tracers=lambda: setups(str(request.base_url)),
         now=datetime.now(UTC),

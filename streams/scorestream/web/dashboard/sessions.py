@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import RedirectResponse
 
-from scorestream.reports.tenants import busiest_tenants
+from scorestream.reports.tenants import busiest_tenants, has_offline_traces
 from scorestream.upkeep.keys import SESSION_LIFE, Key, close_session, key_of_token, open_session
 from scorestream.web.access import Bearer, Caller, identify, require_own_origin
 from scorestream.web.dashboard.rendering import COOKIE, PAGES, render
@@ -30,6 +30,7 @@ class Visit(NamedTuple):
     tenant_id: str
     tenants: list[str]
     """The tenants that an admin may choose from. The list is empty for a tenant's key."""
+    has_offline_traces: bool = False
 
 
 def _visit(request: Request, service: Shared, bearer: Bearer, tenant: Id | None = None) -> Visit:
@@ -43,6 +44,8 @@ def _visit(request: Request, service: Shared, bearer: Bearer, tenant: Id | None 
     # The visit is stored before the check, so that a 403 page has the menu of the caller's own tenant.
     visit = request.state.visit = Visit(caller, caller.tenant_id or tenant or [*tenants, "default"][0], tenants)
     caller.require("read", tenant_id=tenant or caller.tenant_id)
+    with service.quick_pool.use() as connection:
+        visit = request.state.visit = visit._replace(has_offline_traces=has_offline_traces(connection, visit.tenant_id))
     wait(readings, _STATUS_SECONDS)
     return visit
 
