@@ -25,6 +25,7 @@ PANELS = {
         "review",
         "calibrate",
         "compare",
+        "runs",
         "passes",
         "patterns",
         "rewards",

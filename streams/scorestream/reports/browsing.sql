@@ -25,7 +25,8 @@ WITH RECURSIVE firsts(urn) AS (
     FROM firsts WHERE starts_with(urn, 'urn:')
 )
 SELECT t.tenant_id, t.trace_urn
-FROM (SELECT %(tenant_id)s::text UNION SELECT tenant_id FROM scorestream.rollup_cells WHERE %(tenant_id)s::text IS NULL) w(tenant_id),
+FROM (SELECT %(tenant_id)s::text UNION SELECT tenant_id FROM scorestream.rollup_cells WHERE %(tenant_id)s::text IS NULL
+      UNION SELECT tenant_id FROM scorestream.run_names WHERE %(tenant_id)s::text IS NULL) w(tenant_id),
      LATERAL (SELECT tenant_id, trace_urn FROM scorestream.traces
               WHERE tenant_id = w.tenant_id AND trace_urn = ANY(%(id)s::text || ARRAY(
                   SELECT 'urn:' || split_part(urn, ':', 2) || ':trace:' || w.tenant_id || ':' || %(id)s FROM firsts))

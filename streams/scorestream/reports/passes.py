@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Annotated
 
-import orjson
 from pydantic import Field
 
 from scorestream.postgres.connection import Connection
@@ -11,11 +10,12 @@ from scorestream.postgres.database import snapshot
 from scorestream.postgres.statements import statements
 from scorestream.reports.compare import listed
 from scorestream.reports.matching import Filters, Matching
+from scorestream.reports.passing import PASSED, gate_of, gates_as_json
 from scorestream.reports.query import Reply
 from scorestream.scores.store.transactions import current
 from scorestream_client.filters import described_as
 from scorestream_client.query_errors import Name, NotFound, QueryError
-from scorestream_schemas.fields import ROUNDING_SLACK, Id
+from scorestream_schemas.fields import Id
 
 _SQL = statements(__file__)
 
@@ -46,7 +46,7 @@ def pass_rates(connection: Connection, tenant_id: str | None, query: PassQuery) 
     """Reads every trace that matches. Raises NotFound where none does, and QueryError if several tenants have some."""
     with snapshot(connection):
         matching = Matching(connection, tenant_id, query)
-        groups = matching.dicts(_SQL["tasks"], GATES=matching.bind(_gates(connection, matching)))
+        groups = matching.dicts(_SQL["tasks"], PASSED=PASSED, GATE=gate_of(matching.bind(_gates(connection, matching))))
     if not groups:
         narrowed = " and passes the filters" if len(query.given()) > 1 else ""
         of_tenant = "" if tenant_id is None else f" of tenant {tenant_id}"
@@ -73,15 +73,8 @@ def pass_rates(connection: Connection, tenant_id: str | None, query: PassQuery) 
 
 
 def _gates(connection: Connection, matching: Matching) -> str:
-    """As JSON, the gate of each of the agent's task types, and the least grade that passes it.
-
-    A `pass_at` of 0 sets no mark, so there only a full grade is a pass.
-    """
-    rules, gates = current(connection).rules, {}
-    for (task_type,) in matching.tuples(_SQL["task_types"]) if rules.rubrics else ():
-        if rubric := rules.rubric_for(task_type):
-            gates[task_type] = {"gate": rubric.gate, "least": (rubric.pass_at or 1) - ROUNDING_SLACK}
-    return orjson.dumps(gates).decode()
+    rules = current(connection).rules
+    return gates_as_json(rules, (name for (name,) in (matching.tuples(_SQL["task_types"]) if rules.rubrics else ())))
 
 
 def _chances(trials: int, passes: int, max_k: int) -> Iterator[tuple[float, float]]:

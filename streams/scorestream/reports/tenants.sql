@@ -1,5 +1,7 @@
 -- name: busiest
-SELECT tenant_id FROM scorestream.rollup_cells WHERE pattern_id = '' AND traces > 0
+-- Tenants that have only offline traces come last.
+SELECT tenant_id FROM (SELECT tenant_id, traces FROM scorestream.rollup_cells WHERE pattern_id = '' AND traces > 0
+                       UNION ALL SELECT tenant_id, 0 FROM scorestream.run_names) counted
 GROUP BY tenant_id ORDER BY sum(traces) DESC, tenant_id LIMIT %s
 
 -- name: first_run

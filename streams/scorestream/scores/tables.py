@@ -51,6 +51,7 @@ TABLES = (
     Table(name="trend_cells", bounded_by=_NAMES, plain="agent variant pattern_id"),
     Table(name="metric_cells", bounded_by=_NAMES, plain="agent variant metric"),
     Table(name="metric_trend_cells", bounded_by=_NAMES, plain="agent variant metric"),
+    Table(name="run_changes", is_queue=True, bounded_by="the loop that sums runs", plain="run step"),
     Table(name="metric_scales", bounded_by="the names of metrics", plain="metric feedback_source"),
     Table(name="config_versions", tenant=None, bounded_by="the changes of rules", plain="rules"),
     Table(name="erasures", bounded_by="what is erased", plain="urn_hash"),

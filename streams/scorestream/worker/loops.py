@@ -1,4 +1,4 @@
-"""The loops of `scorestream worker`: the stages, the courier, the joiner, rewards, pruning, evaluations and alerts."""
+"""The loops of a worker: the stages, the courier, the joiner, rewards, runs, pruning, evaluations and alerts."""
 
 import asyncio
 import gc
@@ -15,6 +15,7 @@ from scorestream.evaluations.running.judges import Judges
 from scorestream.evaluations.store.absent_judges import AbsentJudges
 from scorestream.postgres.connection import Connection
 from scorestream.rewards.closer import RewardCloser
+from scorestream.runs.summing import RunSummer
 from scorestream.runtime.batches import Effects, Incoming, Rewrite
 from scorestream.runtime.commit import Committer
 from scorestream.runtime.courier import Courier
@@ -80,6 +81,7 @@ def worker_loops(settings: Settings, health: Health, judges: Judges | None = Non
         "deferred": DeferredWork(cluster, health, deferred, wakeups).run,
         "joiner": Joiner(settings, health, wakeups.outbox.set).run,
         "rewards": RewardCloser(settings, health, wakeups, brought_up_to_date, AbsentJudges().look).run,
+        "runs": RunSummer(settings, health).run,
         "pruning": Pruner(settings, health).run,
         **evaluating,
         **alerting,

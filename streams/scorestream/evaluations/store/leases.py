@@ -13,6 +13,7 @@ from scorestream.postgres.statements import statements
 from scorestream.postgres.sweeps import Sweeps
 from scorestream.rewards.pending import wake_rewards
 from scorestream.runtime import outbox
+from scorestream.scores.store.run_changes import note_steps_of
 from scorestream.scores.store.transactions import Transaction
 from scorestream_client.json_bytes import encode
 from scorestream_client.kafka.topics import Outgoing
@@ -89,6 +90,7 @@ def save(transaction: Transaction, reports: Sequence[Completion], settings: Eval
     finished = [lease for lease in held if rows[lease]["due_at"] is None]
     tell_rubrics(transaction, (rows[lease] for lease in finished if rows[lease]["result"] is None))
     wake_rewards(connection, {lease[:2] for lease in finished})
+    note_steps_of(connection, {lease[:2] for lease in finished if rows[lease]["status"] == ResultStatus.FAILED})
     return {lease: rows[lease] for lease in held}
 
 

@@ -14,6 +14,7 @@ from scorestream.scores.rollups import RollupDelta
 from scorestream.scores.store.records import read_again
 from scorestream.scores.store.rollups import add_to_rollups
 from scorestream.scores.store.rubrics import rubric_facts
+from scorestream.scores.store.run_changes import note_steps
 from scorestream.scores.store.transactions import Transaction
 from scorestream.scores.tally import Tally
 from scorestream_schemas.fields import EPOCH
@@ -95,6 +96,8 @@ class Rewrite:
                     yield row
 
         connection.copy_in("traces", TraceRow._fields, scored())
+        offline = (row for row in (*self.old.values(), *rows) if row.offline_run is not None)
+        note_steps(connection, ((row.tenant_id, row.offline_run, row.policy_version) for row in offline))
         add_to_rollups(connection, moves)
         return rows
 
