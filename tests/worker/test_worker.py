@@ -8,6 +8,8 @@ import sys
 import psycopg
 from confluent_kafka import TopicPartition
 
+from scorestream.runtime.topic_ids import topic_ids
+from scorestream_client.kafka.topics import Topic
 from tests.faults.trial import metric, probe
 from tests.support.backups import back_up, restore
 from tests.support.checker import lag
@@ -120,7 +122,9 @@ def test_a_header_that_is_not_utf8_stops_nothing_and_only_unread_messages_count_
     site = make_site(partitions=1)
     topic = site.prefix + "signals"
     site.send("signals", _signal("read"), _signal("lost"), _signal("lost too"), _signal("before"))
-    site.sql("INSERT INTO offsets VALUES (%s, 0, 1)", topic)  # As if Kafka had since forgotten our group.
+    # As if Kafka had since forgotten our group.
+    topic_id = topic_ids(site.cluster, [Topic.SIGNALS])[topic]
+    site.sql("INSERT INTO offsets (topic, partition, next_offset, topic_id) VALUES (%s, 0, 1, %s)", topic, topic_id)
     [deleted] = site.cluster.admin.delete_records([TopicPartition(topic, 0, 3)]).values()
     deleted.result(60)
     odd = [site.servers.kafka, topic, '{"trace_urn": "odd", "feedback_source": "USER_RETRY"}']
