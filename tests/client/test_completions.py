@@ -96,7 +96,7 @@ def test_any_tool_call_that_a_policy_writes_is_one_step_of_a_valid_outcome(calls
 
 
 def test_an_environments_final_state_is_its_public_plain_data_without_keys():
-    environment = SimpleNamespace(board=[1, 2], won=None, client=object(), api_key="sk-1", _seed=7)
+    environment = SimpleNamespace(board=[1, 2], won=None, client=object(), ids=[count()], api_key="sk-1", _seed=7)
     assert outcomes(["p"], ["c"], environments=[environment])[0]["data"] == {
         "final_state": {"board": [1, 2], "won": None}
     }

@@ -125,7 +125,7 @@ def test_a_request_that_times_out_has_the_rewards_so_far_and_the_ids_to_send_aga
     assert [reward and reward["reward"] for reward in reply.json()["rewards"]] == [1, None]
 
 
-def test_a_trainer_is_told_why_a_result_waits(served):
+def test_a_trainer_is_told_why_a_result_waits(served, caplog):
     outcome = rollout(10, reward_window_seconds=600)
     served.post([outcome | {"offline_run": "r"}], timeout_seconds=0)
     hold = """UPDATE results SET status = 'none', error = 'The provider answered 429.', due_at = now() + '1h'
@@ -133,6 +133,7 @@ def test_a_trainer_is_told_why_a_result_waits(served):
     eventually(lambda: served.site.sql(hold, outcome["trace_urn"]))
     with pytest.raises(Unavailable, match=r"1 of 1 rewards did not come in 0.2 s.*'tests' waits. The provider .* 429"):
         by_http(served, timeout_seconds=0.2).score([outcome])
+    assert caplog.messages == ["The judge 'tests' waits. The provider answered 429."]
 
 
 def test_erasing_a_trace_takes_its_claim(served):

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import is_dataclass
+from datetime import date
+from enum import Enum
 from itertools import groupby
-from operator import itemgetter, methodcaller
+from operator import itemgetter
 from typing import Any
 
 import orjson
-from pydantic_core import to_json
+from pydantic import BaseModel
 
 from scorestream_client.errors import InvalidEvent
 from scorestream_client.training.pictures import Pictures
@@ -74,10 +77,19 @@ def state_of(environment: object) -> Fields:
     state = {}
     for name, value in getattr(environment, "__dict__", {}).items():
         if not name.startswith("_") and not (isinstance(value, str) and names_a_secret(name)):
-            with suppress(ValueError, TypeError, AttributeError):
-                to_json(value, fallback=methodcaller("tolist"))
-                state[name] = as_payload(value)
+            with suppress(RecursionError):  # It holds itself.
+                if _is_plain(value):
+                    state[name] = as_payload(value)
     return state
+
+
+def _is_plain(value: object) -> bool:
+    """Whether reading it is harmless. Reading a file or an iterator would use it up, and might never end."""
+    if isinstance(value, BaseModel) or is_dataclass(type(value)):
+        value = getattr(value, "__dict__", {})
+    if isinstance(value, dict | list | tuple | set):
+        return all(map(_is_plain, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, str | int | float | Enum | date | None) or hasattr(value, "tolist")
 
 
 def as_id(value: object) -> object:

@@ -10,7 +10,7 @@ from urllib.request import HTTPHandler, HTTPSHandler, OpenerDirector, ProxyHandl
 
 from scorestream_client.errors import InvalidEvent, SettingsError, Unavailable
 from scorestream_client.json_bytes import loads
-from scorestream_client.training.calls import Exchange, PendingCall, Trace
+from scorestream_client.training.calls import Exchange, PendingCall, Trace, log
 from scorestream_schemas import Reward
 
 _LANES = 8
@@ -19,8 +19,9 @@ _LINGER_SECONDS = 0.001
 """How long the first lane waits for more calls to share its request. Each further lane waits twice as long."""
 _BATCH_BYTES = 4_000_000
 _BATCH_OUTCOMES = 1_000
-_WAIT_SECONDS = 10.0
-"""How long the server holds a request, well within a proxy's limit. What still waits is then sent again."""
+_SHORTEST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 2.0, 10.0
+"""The server holds a request for as long as its calls have waited, within these bounds. Its reply then says why a judge
+waits, and the outcomes without a reward are sent again. A proxy allows much longer."""
 _REPLY_SECONDS = 20
 """How much longer than that a reply may take."""
 _RETRY_SECONDS = 0.5
@@ -78,6 +79,8 @@ class HttpExchange(Exchange):
         self._batch_bytes = _BATCH_BYTES
         self._has_answered = False
         """Whether the server has ever answered. Until it has, silence is more likely a wrong address than an outage."""
+        self._told: set[str] = set()
+        """Why judges wait, as logged since the last time that no call waited."""
         self._is_accepted = False
         """Whether the server has ever taken our key."""
 
@@ -129,6 +132,8 @@ class HttpExchange(Exchange):
                 else:
                     self._queue.append(owed)
             self._lanes -= not batch
+            if not self._lanes:
+                self._told.clear()
             self._add_lane()
             return list(batch.values())
 
@@ -152,6 +157,7 @@ class HttpExchange(Exchange):
         fields = reply if isinstance(reply, dict) else {}
         rewards, detail = reply if status == 200 else fields.get("rewards"), fields.get("detail") or ""
         if isinstance(rewards, list):
+            self._tell(fields.get("waiting_judges") or [])
             return _give(batch, rewards), str(detail)
         if isinstance(detail, list):
             return _refuse(batch, detail), f"{at} refused another call's outcome."
@@ -164,9 +170,18 @@ class HttpExchange(Exchange):
             raise SettingsError(f"{why} {_advice(status, batch[0].trace[0])}")
         return batch, why
 
+    def _tell(self, reasons: list[str]) -> None:
+        with self._lock:
+            new = [reason for reason in reasons if reason not in self._told]
+            self._told.update(new)
+        for reason in new:
+            log.warning("%s", reason)
+
     def _post(self, batch: list[_Owed], is_empty: bool) -> tuple[int, Any]:
         """The reply's status, and its JSON if it has any."""
-        wait_seconds = max(0.0, min(_WAIT_SECONDS, min(owed.call.deadline for owed in batch) - time.monotonic()))
+        now, first = time.monotonic(), min((owed.call for owed in batch), key=lambda call: call.deadline)
+        wait_seconds = min(max(now - first.began_at, _SHORTEST_WAIT_SECONDS), _LONGEST_WAIT_SECONDS)
+        wait_seconds = max(0.0, min(wait_seconds, first.deadline - now))
         # The caller checks the set-up itself, since it remembers its earlier batches and the server does not.
         query = f"check_setup=false&timeout_seconds={wait_seconds:.3f}"
         url = f"{self._server.url}/v1/tenants/{quote(batch[0].trace[0], safe='')}/rewards?{query}"

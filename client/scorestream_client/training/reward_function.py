@@ -13,8 +13,7 @@ from typing import Any, NamedTuple, Self
 from scorestream_client.errors import InvalidEvent, SettingsError
 from scorestream_client.json_bytes import canonical, digest
 from scorestream_client.redaction import redactor_for
-from scorestream_client.settings import Settings, settings_for
-from scorestream_client.settings import read_variable as from_environment
+from scorestream_client.settings import Settings, read_variable, settings_for
 from scorestream_client.training.calls import Exchange, PendingCall, log
 from scorestream_client.training.completions import Fields, outcomes_of
 from scorestream_client.training.exchange import KafkaExchange
@@ -83,16 +82,16 @@ class RewardFunction:
         if url and (kafka, topic_prefix) != (None, None):
             raise SettingsError("Give RewardFunction either `url`, or `kafka` and `topic_prefix`.")
         if (kafka, topic_prefix, settings) == (None, None, None):
-            url = url or from_environment("SCORESTREAM_URL")
+            url = url or read_variable("SCORESTREAM_URL")
         if key and not url:
             raise SettingsError("Give RewardFunction a `url` with its `key`, or set SCORESTREAM_URL.")
-        self._server = RewardServer(url, key or from_environment("SCORESTREAM_KEY")) if url else None
-        named = from_environment("SCORESTREAM_RUN") or launchers_id() if run_id in (None, "") else str(run_id)
+        self._server = RewardServer(url, key or read_variable("SCORESTREAM_KEY")) if url else None
+        named = read_variable("SCORESTREAM_RUN") or launchers_id() if run_id in (None, "") else str(run_id)
         self.run_id = named or made_up_name()
         """The `offline_run` of its outcomes."""
         self._defaults: Fields = {"agent": agent, "task_type": task_type, "variant": variant}
         self._defaults |= {"environment": environment, "tags": tags, "offline_run": self.run_id}
-        tenant_id = tenant_id or from_environment("SCORESTREAM_TENANT")
+        tenant_id = tenant_id or read_variable("SCORESTREAM_TENANT")
         try:
             fill([{}], self._defaults, tenant_id)
         except InvalidEvent as error:

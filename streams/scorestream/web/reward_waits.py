@@ -15,7 +15,7 @@ from scorestream_schemas import Reward
 
 _MOST_WAITING = 50_000
 """How many rewards of one tenant may be waited for at once."""
-_SHORTEST_PAUSE_SECONDS = 0.004
+_SHORTEST_PAUSE_SECONDS = 0.005
 _LONGEST_PAUSE_SECONDS = 0.25
 
 
@@ -48,7 +48,7 @@ class RewardWaits:
                 if len(found) == len(urns) or waited_seconds >= seconds or await has_left():
                     break
                 # The pauses grow with the wait, so a quick judge's reward is seen at once and a slow one costs little.
-                pause_seconds = min(_SHORTEST_PAUSE_SECONDS + waited_seconds / 20, _LONGEST_PAUSE_SECONDS)
+                pause_seconds = min(_SHORTEST_PAUSE_SECONDS + waited_seconds / 16, _LONGEST_PAUSE_SECONDS)
                 await asyncio.sleep(min(pause_seconds, seconds - waited_seconds))
         finally:
             self._waiting -= Counter({tenant_id: len(urns)})

@@ -39,6 +39,7 @@ class Accepted(BaseModel):
 
 class StillWaiting(BaseModel):
     detail: str = Field(description="Why rewards are missing, if that is known, or what to check.")
+    waiting_judges: list[str] = Field(description="A sentence for each judge that waits, as for its provider.")
     trace_urns: list[str] = Field(description="The outcomes' ids, to send them again with.")
     rewards: list[Reward | None] = Field(description="The rewards so far, in order. Null for one that has not come.")
 

@@ -150,6 +150,7 @@ def _still_waiting(service: Service, tenant_id: str, rollouts: list[Rollout], fo
     urns = [rollout.outcome.trace_urn for rollout in rollouts]
     with service.quick_pool.use() as connection:
         held = why_held(connection, tenant_id, [urn for urn in urns if urn not in found])
-    why = " ".join(f"The judge {name!r} waits. {reason}" for name, reason in held)
-    reply = StillWaiting(detail=why or f"Some rewards have not come. {_ADVICE}", trace_urns=urns, rewards=rewards)
+    why = [f"The judge {name!r} waits. {reason}" for name, reason in held]
+    detail = " ".join(why) or f"Some rewards have not come. {_ADVICE}"
+    reply = StillWaiting(detail=detail, waiting_judges=why, trace_urns=urns, rewards=rewards)
     return Response(to_json(reply), 504, RETRY_SOON, "application/json")
