@@ -5,6 +5,7 @@ import pytest
 
 from scorestream_schemas.written import RUN_WARNINGS
 from tests.runs.training import HACKED_FROM, hacked_run, rollouts, settled
+from tests.support.waiting import eventually
 
 
 @pytest.fixture(scope="module")
@@ -52,6 +53,21 @@ def test_a_hack_is_named_with_its_metric_its_step_and_examples(site, hacked):
     assert all(one["examples"] for one in hacked["warnings"])
     assert warning["text"] in site.run("runs", "show", "grpo", "--tenant", "hacked").stdout
     assert "holdout_fell" in site.run("runs").stdout
+
+
+def test_each_new_reward_of_a_run_carries_its_warnings(site, hacked):
+    site.send("outcomes", *rollouts("hacked", "other", 1, "late", [(1, 0)]))
+    site.send("outcomes", *rollouts("hacked", "grpo", 11, "late", [(1, 0)]))
+
+    def late():
+        return [one for one in site.read("rewards") if "late" in one["trace_urn"]]
+
+    eventually(lambda: len(late()) == 2)
+    reasons = {one["policy_version"]: one["reasons"] for one in late()}
+    assert reasons["1"] is None
+    assert {(one["kind"], one["name"], one["detail"]) for one in reasons["11"]} == {
+        (one["kind"], one["metric"], one["text"]) for one in hacked["warnings"]
+    }
 
 
 def test_a_reader_sums_the_steps_that_no_worker_has_summed_yet(site, hacked):

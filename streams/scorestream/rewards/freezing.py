@@ -6,16 +6,17 @@ from datetime import datetime
 import orjson
 from psycopg.rows import TupleRow
 
-from scorestream.postgres.connection import Connection, Row, text_columns
+from scorestream.postgres.connection import Connection, Row, columns, text_columns
 from scorestream.postgres.statements import statements
 from scorestream.rewards.pending import AT_ONCE, HELD, SWEEPS
-from scorestream.rewards.reasons import Scored, reasons_for, to_store
+from scorestream.rewards.reasons import Reason, Scored, reasons_for, to_store
 from scorestream.runtime import outbox
 from scorestream.scores.figures import TraceRow
 from scorestream.scores.messages import metrics_that_fit
 from scorestream.scores.metrics import folded, unscored_metrics
 from scorestream.scores.records import Trace
 from scorestream.scores.store.gate import Facts, verdicts
+from scorestream.scores.store.run_changes import note_steps, note_steps_of
 from scorestream.scores.store.traces import summaries
 from scorestream.scores.store.transactions import Transaction
 from scorestream_client.json_bytes import digest, encode
@@ -68,7 +69,7 @@ def freeze(
     if taken and transaction.rescoring_from is not None:
         rows = {row[:2]: row for row in rescore(transaction, [row[:2] for row in taken])}
         taken = [row[:5] + _figures(rows[row[:2]]) for row in taken]
-    for tenant, urn, failed, lost, given_up, task_type, grades, metrics, reward, *figures in taken:
+    for tenant, urn, failed, lost, given_up, task_type, grades, metrics, reward, *figures, _ in taken:
         if rubric := transaction.rules.rubric_for(task_type):
             failed = bool(lost) and not set(map(folded, lost)).isdisjoint(map(folded, rubric.metrics))
         scored.append(Scored((tenant, urn), task_type, grades, metrics, failed, given_up or ()))
@@ -79,7 +80,11 @@ def freeze(
         frozen = (defaulted, transaction.config_version, transaction.now, grades, metrics)
         rewards.append((digest(trace_key(tenant, urn)), urn, tenant, reward, *figures, *frozen))
     if rewards:
-        with_reasons = list(zip(rewards, reasons_for(transaction, scored), strict=True))
+        steps = [(row[0], row[-1], row[-2]) for row in taken]  # Each row ends in its policy_version and offline_run.
+        note_steps(transaction.connection, steps)
+        warnings = _run_warnings(transaction.connection, {(tenant, run) for tenant, run, _ in steps if run})
+        found = zip(rewards, reasons_for(transaction, scored), steps, strict=True)
+        with_reasons = [(row, reasons + warnings.get(step[:2], [])) for row, reasons, step in found]
         stored = [(*row, to_store(reasons)) for row, reasons in with_reasons]
         transaction.connection.copy_in("rewards", (*_COLUMNS, "reasons"), stored)
         sent = (dict(zip(_COLUMNS, row, strict=True), reasons=reasons or None) for row, reasons in with_reasons)
@@ -90,7 +95,15 @@ def freeze(
 def _figures(row: TraceRow) -> TupleRow:
     """What `take_due` reads of a trace."""
     copied = (getattr(row, name) for name in _COLUMNS[_COLUMNS.index("correctness") : _COLUMNS.index("defaulted")])
-    return row.task_type, row.grades and orjson.loads(row.grades), row.metrics, row.composite, *copied
+    return row.task_type, row.grades and orjson.loads(row.grades), row.metrics, row.composite, *copied, row.offline_run
+
+
+def _run_warnings(connection: Connection, runs: set[tuple[str, str]]) -> dict[tuple[str, str], list[Reason]]:
+    """The reasons by which the trainer of each (tenant_id, run) learns of its run's warnings."""
+    found: dict[tuple[str, str], list[Reason]] = {}
+    for tenant, run, kind, metric, text in connection.tuples(_SQL["run_warnings"], columns(runs, 2)) if runs else ():
+        found.setdefault((tenant, run), []).append({"kind": kind, "name": metric, "detail": text, "role": None})
+    return found
 
 
 def _message(reward: Row) -> Outgoing:
@@ -109,4 +122,5 @@ def adopt(transaction: Transaction, rewards: list[Reward]) -> int:
         r.model_dump() for r, verdict in judged if not (verdict.trace_erased or (r.tenant_id, r.trace_urn) in expired)
     ]
     kept = [reward | {"reasons": to_store(reward["reasons"])} for reward in kept]
+    note_steps_of(transaction.connection, [(reward["tenant_id"], reward["trace_urn"]) for reward in kept])
     return transaction.connection.execute(_SQL["adopt"], (encode(kept).decode(),)).rowcount

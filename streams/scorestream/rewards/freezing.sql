@@ -57,10 +57,14 @@ WITH due AS MATERIALIZED (
 )
 SELECT t.tenant_id, t.trace_urn, l.failed, l.lost, l.given_up, t.task_type, t.grades, t.metrics, t.composite,
        t.correctness, t.completeness, t.efficiency, t.evidence, t.status,
-       t."timestamp", t.agent, t.variant, t.task_type, t.group_id, t.policy_version
+       t."timestamp", t.agent, t.variant, t.task_type, t.group_id, t.policy_version, t.offline_run
 FROM looked l JOIN scorestream.traces t ON t.trace_urn = l.trace_urn AND t.tenant_id = l.tenant_id
 WHERE l.ready
   AND NOT EXISTS (SELECT FROM scorestream.rewards r WHERE r.trace_urn = l.trace_urn AND r.tenant_id = l.tenant_id)
+
+-- name: run_warnings
+SELECT tenant_id, run, kind, metric, text FROM scorestream.run_warnings
+WHERE (tenant_id, run) IN (SELECT * FROM unnest(%b::text[], %b::text[]))
 
 -- name: judges
 -- A judge that gives categories weighs nothing in a score.
