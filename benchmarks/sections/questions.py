@@ -46,6 +46,7 @@ def measure(bench):
         say(f"filling Postgres with {traces:,} traces")
         fill(site.database_url, traces)
         with client_of(site.start("serve", "--port", 0)) as client:
+            client.follow_redirects = True  # Review leads on to the address of its trace.
             assert client.get(f"{API}/rollups?scope=tenant").json()[0]["traces"] == traces
             for name, (address, target) in REQUESTS.items():
                 client.get(address).raise_for_status()  # The first request compiles the page's template.

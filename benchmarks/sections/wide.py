@@ -53,6 +53,7 @@ def _measure(bench, field, stream):
 
         server = site.start("serve", "--port", 0)
         with client_of(server) as client:
+            client.follow_redirects = True  # Review leads on to the address of its trace.
             for kind, addresses, target in (("page", PAGES, 1), ("route", [*ROUTES, "/metrics"], 1)):
                 taken, address = _slowest(bench, client, addresses)
                 yield Figure(f"{field}: the slowest {kind}, {address}", taken, "s", at_most=target)
