@@ -4,6 +4,7 @@ import asyncio
 import pickle
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 from types import SimpleNamespace
 from uuid import uuid4
 
@@ -236,3 +237,15 @@ def test_a_call_outlives_a_restart_of_the_server(served):
         first.wait()
         served.site.start("serve", "--port", first.url.rpartition(":")[2])
         assert waiting.result() == [1]
+
+
+def test_a_runs_warning_is_logged_once_while_it_trains(function, caplog):
+    run, steps = uuid4().hex, count()
+
+    def warnings_after_a_step():
+        step = {"offline_run": run, "policy_version": str(next(steps))}
+        function.score([rollout("none", **step) for _ in range(8)])
+        return [message for message in caplog.messages if message.startswith("judge_errors: ")]
+
+    [warning] = eventually(warnings_after_a_step)
+    assert "tests" in warning and warnings_after_a_step() == [warning]
