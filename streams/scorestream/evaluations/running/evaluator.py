@@ -8,6 +8,7 @@ from functools import partial
 from scorestream import monitoring
 from scorestream.evaluations.evaluation import Verdict
 from scorestream.evaluations.feedback import Feedback
+from scorestream.evaluations.judging.workplace import AT_THE_CAP
 from scorestream.evaluations.running.judges import Judges
 from scorestream.evaluations.running.lane import Job, Lane
 from scorestream.evaluations.store import definitions, leases
@@ -29,6 +30,8 @@ _GATHER_SECONDS = 0.02  # Rounds pause this long, so that each stores many resul
 _RENEW_SECONDS = 5
 _GRACE_SECONDS = 8  # A stop waits this long for calls in flight, which are paid for.
 _REMIND_SECONDS = 60
+_TAKE_UP_SECONDS = 30
+"""How often to look for results that another process has put off at the cap."""
 
 
 def evaluate_loops(settings: Settings, judges: Judges, health: Health) -> Loops:
@@ -76,6 +79,7 @@ class Evaluator:
         self._jobs: dict[Lease, Job] = {}
         self._renew_seconds = min(_RENEW_SECONDS, self._settings.retry_running.total_seconds() / 4)
         self._renewed_at = 0.0
+        self._take_up_at = dict.fromkeys(self.lanes, 0.0)
         self._warned_at: dict[tuple[str, str], float] = {}
         for feedback in judges.feedbacks:
             for status in ("done", "skipped", "waiting", "retrying", "failed"):
@@ -98,7 +102,18 @@ class Evaluator:
 
     def _claiming_round(self) -> float:
         self._round(claiming=True)
+        self._take_up()
         return min(_IDLE_SECONDS, self._renew_seconds)
+
+    def _take_up(self) -> None:
+        """Fill the room that due results have left with results that were put off at the cap."""
+        for at, lane in self.lanes.items():
+            if time.monotonic() >= self._take_up_at[at] and not lane.is_resting and (room := lane.room()) > 0:
+                with self._link.use() as connection:
+                    if leases.take_up(connection, at, room):
+                        self._woken.set()
+                    else:
+                        self._take_up_at[at] = time.monotonic() + _TAKE_UP_SECONDS
 
     def _rest(self, seconds: float) -> None:
         self._woken.wait(seconds)
@@ -134,6 +149,8 @@ class Evaluator:
             self._jobs.pop(lease).dropped = True
             if lease in saved and report.verdict is not unfinished:
                 self._count(saved[lease])
+                if report.verdict.error in AT_THE_CAP:
+                    self._take_up_at[report.claim["feedback_definition_id"]] = 0.0
 
     def _report(self, job: Job, unfinished: Verdict) -> Completion:
         verdict = job.verdict or unfinished  # Read the verdict first: once it is set, the calls are complete.

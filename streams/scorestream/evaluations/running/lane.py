@@ -15,6 +15,7 @@ from scorestream.evaluations.blame import PROBE, Blame
 from scorestream.evaluations.errors import Hopeless, SkipEval, Unscorable, WaitEval
 from scorestream.evaluations.evaluation import Evaluation, Verdict
 from scorestream.evaluations.feedback import Feedback
+from scorestream.evaluations.judging.workplace import AT_THE_CAP
 from scorestream.evaluations.returns import Aggregated
 from scorestream.evaluations.running.judges import Judges
 from scorestream.evaluations.running.stand_ins import PLAIN_AGGS
@@ -87,6 +88,10 @@ class Lane:
     def busy(self) -> bool:
         return bool(self._running)
 
+    @property
+    def is_resting(self) -> bool:
+        return time.monotonic() < self._rest_until
+
     def add(self, job: Job, body: str | None) -> None:
         self._added, self._added_at = self._added + 1, time.monotonic()
         self._inbox.put(partial(self._plan, job, body))
@@ -152,7 +157,7 @@ class Lane:
     def _answered(self, call: _Call, arguments: dict[str, Any], began_at: float, answer: Answer) -> None:
         now, must_wait = time.monotonic(), answer.status in ("outage", "waiting")
         self._ended_at.append(now)
-        self._faults_in_a_row = self._faults_in_a_row + 1 if must_wait else 0
+        self._faults_in_a_row = self._faults_in_a_row + 1 if must_wait and answer.why not in AT_THE_CAP else 0
         if answer.status == "done":
             self._blame.succeeded(call.key, arguments, began_at, answer.seconds)
         elif answer.status == "outage":

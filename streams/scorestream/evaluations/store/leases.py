@@ -6,6 +6,7 @@ from typing import NamedTuple
 from uuid import uuid4
 
 from scorestream.evaluations.evaluation import Call, Verdict
+from scorestream.evaluations.judging.workplace import AT_THE_CAP
 from scorestream.evaluations.messages import call_messages, result_message
 from scorestream.evaluations.store.results import evaluation_record, next_record_version, score_of, tell_rubrics
 from scorestream.postgres.connection import Connection, Row
@@ -27,6 +28,8 @@ _AWAITED_RETRY = timedelta(seconds=0.25)
 """In place of `[evaluations] retry_failed`, for a result whose reward someone waits for."""
 _SHORTEST_WAIT, _LONGEST_WAIT, _WAIT_TO_AGE = timedelta(seconds=1), timedelta(minutes=1), 1 / 8
 """In an outage, a result waits between two tries for a share of the time that it has been owed."""
+_OVERDUE_AFTER = timedelta(days=2)
+"""A result that has waited so long is skipped, since it keeps its trace from expiring."""
 
 Lease = tuple[str, str, str, str]
 """(tenant_id, trace_urn, name, token)"""
@@ -74,7 +77,13 @@ def claim(transaction: Transaction, wanted: Mapping[str, int], settings: Evaluat
     }
     claims = connection.dicts(_SQL["claim"], lease | queues)
     outbox.post(connection, map(result_message, claims))
-    return claims
+    # The budget may not last for all of them, so of those that were put off the newest begin first.
+    return sorted(claims, key=lambda row: now - row["owed_at"] if row["error"] in AT_THE_CAP else timedelta.min)
+
+
+def take_up(connection: Connection, definition_id: str, most: int) -> int:
+    """Make the newest of the results that were put off at the cap due now. Returns how many."""
+    return connection.execute(_SQL["take_up"], {"id": definition_id, "most": most, "reasons": [*AT_THE_CAP]}).rowcount
 
 
 def save(transaction: Transaction, reports: Sequence[Completion], settings: Evaluations) -> dict[Lease, Row]:
@@ -104,14 +113,14 @@ def _row(report: Completion, now: datetime, settings: Evaluations) -> Row:
     claim, verdict = report.claim, report.verdict
     row = claim | verdict._asdict()
     row |= {"skipped_calls": report.skipped_calls, "inputs_hash": report.inputs_hash, "last_ts": now, "due_at": None}
+    if verdict.status not in (ResultStatus.RUNNING, ResultStatus.NONE):
+        row["waiting_since"] = None
     row["calls"] = report.calls if report.new_calls else None
     match verdict.status:
         case ResultStatus.RUNNING:
             row |= {"due_at": now + settings.retry_running, "last_ts": claim["last_ts"], "error": claim["error"]}
         case ResultStatus.NONE if verdict.error:
-            wait = min(max(_SHORTEST_WAIT, (now - claim["owed_at"]) * _WAIT_TO_AGE), _LONGEST_WAIT)
-            row["due_at"] = now + max(wait, timedelta(seconds=verdict.wait_seconds))
-            row["attempts"] -= 1
+            row |= _waiting(claim, verdict, now) | {"attempts": row["attempts"] - 1}
         case ResultStatus.NONE:
             row |= {"due_at": claim["last_ts"], "attempts": row["attempts"] - 1, "error": claim["error"]}
         case ResultStatus.DONE:
@@ -123,6 +132,17 @@ def _row(report: Completion, now: datetime, settings: Evaluations) -> Row:
                 wait = usual if report.retry_failed is None else report.retry_failed
                 row["due_at"] = now + wait * (1 << min(row["failures"] - 1, _MOST_DOUBLINGS))
     return row
+
+
+def _waiting(claim: Row, verdict: Verdict, now: datetime) -> Row:
+    """The columns of a result that must wait. One at the cap is put off until `take_up`, or until it is overdue."""
+    is_put_off = verdict.error in AT_THE_CAP
+    since = claim["owed_at"] if is_put_off else claim["waiting_since"] or now
+    if now >= (overdue_at := since + _OVERDUE_AFTER):
+        return {"waiting_since": since, "status": ResultStatus.SKIPPED, "error": f"It waited two days. {verdict.error}"}
+    wait = min(max(_SHORTEST_WAIT, (now - claim["owed_at"]) * _WAIT_TO_AGE), _LONGEST_WAIT)
+    next_try = now + max(wait, timedelta(seconds=verdict.wait_seconds))
+    return {"waiting_since": since, "due_at": overdue_at if is_put_off else min(next_try, overdue_at)}
 
 
 def _messages(
