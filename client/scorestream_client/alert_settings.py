@@ -26,6 +26,8 @@ def signing_key(secret: SecretStr) -> bytes:
     return key
 
 
+RUN_WARNINGS_FIGURE = "run_warnings"
+"""The `figure` of an alert that watches offline runs, and fires for each that has a warning."""
 DROP_BASELINE = timedelta(days=7)
 """How long before its window an alert with `drop` looks."""
 
@@ -65,8 +67,16 @@ class Alert(Section):
             signing_key(secret)
         return secret
 
+    @property
+    def watches_runs(self) -> bool:
+        return self.figure.strip().lower().replace("-", "_") == RUN_WARNINGS_FIGURE
+
     @model_validator(mode="after")
     def _can_fire_and_resolve(self) -> Self:
+        if self.watches_runs:
+            if [self.below, self.above, self.drop].count(None) != 3:
+                raise ValueError(f"takes no below, above or drop, since {RUN_WARNINGS_FIGURE} fires for any warning")
+            return self
         if [self.below, self.above, self.drop].count(None) != 2:
             raise ValueError("needs exactly one of below, above and drop")
         if known := _RANGES.get(self.figure.strip().lower().replace("-", "_")):

@@ -2,11 +2,13 @@
 
 import logging
 import time
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from scorestream.alerts import deliveries
 from scorestream.alerts.messages import condition, message
+from scorestream.alerts.runs import check_runs
 from scorestream.alerts.states import State, advance, news, read
 from scorestream.postgres.connection import Connection, Link, columns, translated
 from scorestream.postgres.statements import statements
@@ -18,7 +20,7 @@ from scorestream.reports.why.sums import Sums, of_scored, with_unscored
 from scorestream.runtime.health import Health
 from scorestream.scores.stand_ins import ScoreSums
 from scorestream.scores.store.stand_ins import SCORE_SUMS, growths
-from scorestream_client.alert_settings import DROP_BASELINE, Alert
+from scorestream_client.alert_settings import DROP_BASELINE, RUN_WARNINGS_FIGURE, Alert
 from scorestream_client.errors import Unavailable
 from scorestream_client.rules import write_duration
 from scorestream_client.settings import Settings
@@ -86,12 +88,19 @@ class Checker:
             connection.execute(_SQL["begin"])
             if (now := connection.value(_SQL["take_turn"], about)) is None:
                 return
-            figure = find_figure(connection, alert.tenant, alert.figure)
-            moves = self._move_states(connection, name, figure, now)
-            found = {"figure": alert.figure, "window": write_duration(alert.window), "is_known": figure is not None}
-            connection.execute(_SQL["end_turn"], about | found)
-        for (tenant_id, agent), state in moves.items():
-            log.info("The alert %s is %s for agent %r of tenant %r", name, state, agent, tenant_id)
+            if alert.watches_runs:
+                moves, found = (
+                    _move_runs(connection, name, alert, now),
+                    {"figure": RUN_WARNINGS_FIGURE, "is_known": True},
+                )
+            else:
+                figure = find_figure(connection, alert.tenant, alert.figure)
+                moves = self._move_states(connection, name, figure, now)
+                found = {"figure": alert.figure, "is_known": figure is not None}
+            connection.execute(_SQL["end_turn"], about | found | {"window": write_duration(alert.window)})
+        kind = "run" if alert.watches_runs else "agent"
+        for (tenant_id, watched), state in moves.items():
+            log.info("The alert %s is %s for %s %r of tenant %r", name, state, kind, watched, tenant_id)
 
     def _move_states(
         self, connection: Connection, name: str, figure: Figure | None, now: datetime
@@ -119,8 +128,7 @@ class Checker:
                 if alert.webhook is not None:
                     cause = _cause(connection, watched, figure, bounds, deadline) if state == "firing" else None
                     deliveries.add(connection, message(name, alert, state, watched[0], watched[1], reading, now), cause)
-        stored = dict(zip(_STORED, columns(rows, len(_STORED)), strict=True))
-        connection.execute(_SQL["store_states"], stored | {"alert": name})
+        _store_states(connection, name, rows)
         return moves
 
     def _week(self, connection: Connection, name: str, figure: Figure | None, bounds: Bounds) -> dict[Watched, Sums]:
@@ -130,6 +138,19 @@ class Checker:
             sums = _sums(connection, name, self._alerts[name], figure, bounds.before, bounds.since)
             self._weeks[name] = _Week(sums, started + 50 * (time.monotonic() - started))
         return self._weeks[name].sums
+
+
+def _move_runs(connection: Connection, name: str, alert: Alert, now: datetime) -> dict[Watched, str]:
+    rows, messages = check_runs(connection, name, alert, now)
+    _store_states(connection, name, rows)
+    for each in messages if alert.webhook is not None else ():
+        deliveries.add(connection, each, None)
+    return {(each["tenant_id"], each["run"]): each["state"] for each in messages}
+
+
+def _store_states(connection: Connection, name: str, rows: Sequence[Sequence[object]]) -> None:
+    stored = dict(zip(_STORED, columns(rows, len(_STORED)), strict=True))
+    connection.execute(_SQL["store_states"], stored | {"alert": name})
 
 
 def _sums(

@@ -22,6 +22,8 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 def condition(alert: Alert) -> str:
+    if alert.watches_runs:
+        return f"a warning about a run with traces in the last {write_duration(alert.window)}"
     if alert.drop is not None:
         limit = f"more than {alert.drop:g} worse than the week before"
     else:

@@ -11,6 +11,7 @@ from scorestream.reports.why.figures import Figure, find_figure
 from scorestream.web.dashboard.rendering import render
 from scorestream.web.dashboard.sessions import Visitor
 from scorestream.web.service import Shared
+from scorestream_client.alert_settings import RUN_WARNINGS_FIGURE
 from scorestream_client.rules import read_duration
 
 router = APIRouter()
@@ -26,6 +27,8 @@ def alerts(request: Request, service: Shared, visit: Visitor) -> Response:
 
 def _counted(figures: Mapping[str, Figure | None], row: ListedAlert) -> dict[str, str | None]:
     """The filters that select the traces which the alert's last check counted."""
+    if row["figure"] == RUN_WARNINGS_FIGURE:
+        return {"run": row["agent"]}
     figure, until = figures[row["figure"]], row["checked_at"] or datetime.now(UTC)
     period = {"since": (until - read_duration(row["window"])).isoformat(), "until": until.isoformat()}
     return {"agent": row["agent"], "counted_in": figure.typed if figure else None, **period}
