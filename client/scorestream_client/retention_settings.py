@@ -1,7 +1,7 @@
 """The section `[retention]`."""
 
 from datetime import timedelta
-from typing import Any
+from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -14,8 +14,10 @@ MOST_TENANTS = 1_000
 class Periods(Section):
     payloads: DurationOrOff = None
     traces: DurationOrOff = None
+    offline_traces: DurationOrOff = None
+    """Where it is not given, it is that of `traces`."""
 
-    @field_validator("payloads", "traces", mode="before")
+    @field_validator("payloads", "traces", "offline_traces", mode="before")
     @classmethod
     def _with_a_unit(cls, period: object) -> object:
         """Elsewhere a bare number counts seconds. Here, one that was meant as days would delete everything."""
@@ -25,12 +27,22 @@ class Periods(Section):
             raise ValueError('cannot count months, and "m" is minutes: give days, such as "180d"')
         return period
 
-    @field_validator("payloads", "traces")
+    @field_validator("payloads", "traces", "offline_traces")
     @classmethod
     def _at_least_a_second(cls, period: timedelta | None) -> timedelta | None:
         if period is not None and period < timedelta(seconds=1):
             raise ValueError('must be at least "1s", or "off" to keep them for ever')
         return period
+
+    @model_validator(mode="after")
+    def _offline_follows(self) -> Self:
+        if "offline_traces" not in self.model_fields_set:
+            self.__dict__["offline_traces"] = self.traces
+        return self
+
+    @property
+    def every_period(self) -> list[timedelta]:
+        return [period for name in Periods.model_fields if (period := getattr(self, name))]
 
 
 class Retention(Periods):
@@ -48,4 +60,4 @@ class Retention(Periods):
 
     @property
     def is_on(self) -> bool:
-        return any(periods.payloads or periods.traces for periods in (self, *self.tenants.values()))
+        return any(periods.every_period for periods in (self, *self.tenants.values()))

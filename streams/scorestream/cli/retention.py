@@ -21,7 +21,8 @@ _TEXTS = {
 
 def periods_text(retention: Retention) -> str:
     def words(periods: Periods) -> str:
-        return f"payloads {_period(periods.payloads)}, traces {_period(periods.traces)}"
+        offline = f", offline traces {_period(periods.offline_traces)}" * (periods.offline_traces != periods.traces)
+        return f"payloads {_period(periods.payloads)}, traces {_period(periods.traces)}{offline}"
 
     own = [f"tenant {name}: {words(periods)}" for name, periods in retention.tenants.items()]
     return printable("; ".join([words(retention), *_first(own)]))

@@ -83,7 +83,7 @@ class RowEncoder:
         """It is sent all the same, since the worker decides."""
         if fields.get("timestamp") is not None and event.timestamp and (horizons := self.horizons()):
             times = event.tenant_id, event.timestamp, datetime.now(UTC)
-            if horizons.refuses(*times):
+            if horizons.refuses(*times, is_offline=bool(getattr(event, "offline_run", None))):
                 return [Caution("timestamp", _NOT_COUNTED, "traces")]
             if horizons.strips(*times):
                 return [Caution("timestamp", _NO_TEXT, "payloads")]

@@ -52,7 +52,9 @@ def read_outcomes(
             if message.value and message.value.startswith(ASSEMBLED):
                 outcome = as_assembled(outcome, message.value)
             if horizons:
-                require_young(horizons, outcome.trace[0], outcome.timestamp, own_arrival(outcome))
+                require_young(
+                    horizons, outcome.trace[0], outcome.timestamp, own_arrival(outcome), "offline_run" in fields
+                )
         except InvalidEvent as error:
             effects.refuse(message, error)
             continue

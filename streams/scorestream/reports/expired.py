@@ -25,7 +25,9 @@ def may_have_expired(connection: Connection, tenant_id: str | None) -> str:
     """A sentence to follow the news that a trace is unknown. It is empty where no trace can have expired."""
     horizons = current(connection).horizons
     at = horizons and horizons.latest("traces", tenant_id)
-    return f" It may have expired, like other traces from before {at:%Y-%m-%d %H:%M:%S} UTC." if at else ""
+    offline_at = horizons and horizons.latest("offline_traces", tenant_id)
+    which, at = ("offline", offline_at) if offline_at and (at is None or offline_at > at) else ("other", at)
+    return f" It may have expired, like {which} traces from before {at:%Y-%m-%d %H:%M:%S} UTC." if at else ""
 
 
 def expired_notes(connection: Connection, tenant_id: str, since: datetime) -> list[str]:
@@ -42,4 +44,4 @@ def expired_notes(connection: Connection, tenant_id: str, since: datetime) -> li
 def text_expired_before(connection: Connection, tenant_id: str) -> datetime | None:
     """The time before which a tenant's text has expired, alone or with its trace."""
     horizons = current(connection).horizons
-    return max((each.at for each in horizons.of(tenant_id) if each.at), default=None) if horizons else None
+    return max((each.at for each in horizons.of(tenant_id)[:2] if each.at), default=None) if horizons else None

@@ -117,6 +117,10 @@ def adopt(transaction: Transaction, rewards: list[Reward]) -> int:
     judged = list(zip(rewards, verdicts(transaction, facts), strict=True))
     # A reward from before the horizon has expired, unless its outcome is still stored.
     old = {(r.tenant_id, r.trace_urn) for r, verdict in judged if verdict.is_too_old}
+    if horizons := transaction.horizons:  # A reward does not say whether its trace was offline.
+        old |= {
+            (f.tenant_id, f.trace_urn or "") for f in facts if horizons.refuses(f.tenant_id, f.time, is_offline=True)
+        }
     expired = old and old - summaries(transaction.connection, text_columns(old, 2)).keys()
     kept = [
         r.model_dump() for r, verdict in judged if not (verdict.trace_erased or (r.tenant_id, r.trace_urn) in expired)

@@ -1,7 +1,7 @@
 """Each tenant's horizons: the times before which its text, and its traces, have expired."""
 
 from datetime import datetime, timedelta
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from pydantic import Field
 
@@ -11,7 +11,7 @@ from scorestream_client.rules import Section
 TOO_OLD = "timestamp: is older than the traces' horizon, so the event has expired under [retention]"
 """The reason in the dead letter of such an event."""
 
-RetentionKind = Literal["payloads", "traces"]
+RetentionKind = Literal["payloads", "traces", "offline_traces"]
 
 
 class Horizon(NamedTuple):
@@ -34,12 +34,25 @@ class Horizon(NamedTuple):
 class Pair(NamedTuple):
     payloads: Horizon = Horizon()
     traces: Horizon = Horizon()
+    offline: Horizon | None = None
+    """That of offline traces, where it differs from that of the others."""
+
+    @property
+    def offline_traces(self) -> Horizon:
+        return self.traces if self.offline is None else self.offline
+
+    def of_traces(self, is_offline: bool) -> Horizon:
+        return self.offline_traces if is_offline else self.traces
 
     def under(self, periods: Periods) -> "Pair":
-        return Pair(self.payloads._replace(period=periods.payloads), self.traces._replace(period=periods.traces))
+        return _pair(*(getattr(self, name)._replace(period=getattr(periods, name)) for name in get_args(RetentionKind)))
 
     def moved(self, now: datetime) -> "Pair":
-        return Pair(self.payloads.moved(now), self.traces.moved(now))
+        return _pair(self.payloads.moved(now), self.traces.moved(now), self.offline_traces.moved(now))
+
+
+def _pair(payloads: Horizon, traces: Horizon, offline: Horizon) -> Pair:
+    return Pair(payloads, traces, None if offline == traces else offline)
 
 
 class Horizons(Section):
@@ -51,8 +64,10 @@ class Horizons(Section):
     def of(self, tenant_id: str) -> Pair:
         return self.tenants.get(tenant_id, self.general)
 
-    def refuses(self, tenant_id: str, time: datetime, arrived_at: datetime | None = None) -> bool:
-        return self.of(tenant_id).traces.has_passed(time, arrived_at)
+    def refuses(
+        self, tenant_id: str, time: datetime, arrived_at: datetime | None = None, *, is_offline: bool = False
+    ) -> bool:
+        return self.of(tenant_id).of_traces(is_offline).has_passed(time, arrived_at)
 
     def strips(self, tenant_id: str, time: datetime, arrived_at: datetime | None = None) -> bool:
         return self.of(tenant_id).payloads.has_passed(time, arrived_at)

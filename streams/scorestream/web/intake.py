@@ -97,7 +97,9 @@ def check_event(
     if isinstance(event, FeedbackSignal):
         score_of(event, rules)
     if horizons and event.timestamp:
-        require_young(horizons, tenant_id, event.timestamp, datetime.now(UTC))
+        require_young(
+            horizons, tenant_id, event.timestamp, datetime.now(UTC), bool(getattr(event, "offline_run", None))
+        )
 
 
 class Intake:

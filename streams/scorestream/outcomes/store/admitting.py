@@ -25,6 +25,7 @@ def facts_of(outcome: Arrived) -> Facts:
         named=[urn for _, urn in named_traces(outcome.fields)],
         has_text=is_of_spans,
         is_of_spans=is_of_spans,
+        is_offline="offline_run" in outcome.fields,
     )
 
 

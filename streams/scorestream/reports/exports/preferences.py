@@ -73,7 +73,7 @@ class Chooser:
         """Traces expire one by one, and what is left of a group would pass for all of it."""
         for (tenant_id, _), members in groupby(traces, _group):
             first = next(members)
-            if self.horizons and self.horizons.refuses(tenant_id, first["began_at"]):
+            if self.horizons and self.horizons.refuses(tenant_id, first["began_at"], is_offline=first["is_offline"]):
                 self.left_out["expired_group"] += 1
             else:
                 yield chain([first], members)  # noqa: B031

@@ -13,7 +13,7 @@ ORDER BY "timestamp", tenant_id, trace_urn
 -- name: current_groups
 -- The members of each group together. A group's time is its first member's, so that no time limit cuts one in two.
 SELECT t.tenant_id, t.group_id, began_at, t.trace_urn, t.composite AS reward, t.task_type, t.grades, $PAYLOADS,
-       $UNFINISHED AS unfinished, $FAILED AS failed
+       $UNFINISHED AS unfinished, $FAILED AS failed, t.offline_run IS NOT NULL AS is_offline
 FROM (
     SELECT *, min("timestamp") OVER (PARTITION BY tenant_id, group_id) AS began_at FROM scorestream.traces t
     WHERE group_id IS NOT NULL AND $WHERE
@@ -30,7 +30,7 @@ WITH waiting AS (
     WHERE $WHERE
 )
 SELECT r.tenant_id, r.group_id, began_at, r.trace_urn, r.reward, waiting.group_id IS NOT NULL AS waiting,
-       r.task_type, r.grades, r.config_version, $REPLACED AS replaced, $PAYLOADS
+       r.task_type, r.grades, r.config_version, $REPLACED AS replaced, $PAYLOADS, o.offline_run IS NOT NULL AS is_offline
 FROM (
     SELECT *, min("timestamp") OVER (PARTITION BY tenant_id, group_id) AS began_at FROM scorestream.rewards r
     WHERE group_id IS NOT NULL AND $ROW_MATCHES

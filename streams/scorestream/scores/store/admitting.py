@@ -40,7 +40,10 @@ def admitted_records(transaction: Transaction, records: list[Record]) -> list[Re
     judged = list(zip(records, verdicts(transaction, list(map(facts_of, records)), stores_text=True), strict=True))
 
     def needs_outcome(record: Record, verdict: Verdict) -> bool:
-        return bool(horizons) and record["kind"] == "evaluation" and (record["retracted"] or verdict.is_too_old)
+        if horizons is None or record["kind"] != "evaluation":
+            return False
+        may_have_expired = horizons.refuses(record["tenant_id"], record["timestamp"], is_offline=True)
+        return record["retracted"] or verdict.is_too_old or may_have_expired
 
     doubted = {trace_of(record) for record, verdict in judged if needs_outcome(record, verdict)}
     outcomes = summaries(transaction.connection, text_columns(doubted, 2)) if doubted else {}
@@ -53,7 +56,8 @@ def admitted_records(transaction: Transaction, records: list[Record]) -> list[Re
         elif not (horizons and needs_outcome(record, verdict)):
             is_kept = not verdict.is_too_old
         elif (outcome := outcomes.get(trace_of(record))) is None:
-            is_kept = not verdict.is_too_old and horizons.of(record["tenant_id"]).traces.at is None
+            own = horizons.of(record["tenant_id"])
+            is_kept = not verdict.is_too_old and own.traces.at is None and own.offline_traces.at is None
         else:
             is_kept = record["retracted"] or outcome.timestamp == record["timestamp"]
         if is_kept:

@@ -33,6 +33,8 @@ class Facts(NamedTuple):
     """Whether it may quote its trace's payloads. Only then does the verdict have `text_erased`."""
     is_of_spans: bool = False
     """Whether it is a span, or made of spans. A tracer uses an id once, so its trace's erasure covers it for ever."""
+    is_offline: bool = False
+    """Whether it is known to be of an offline run, whose traces may have a horizon of their own."""
 
 
 class Verdict(NamedTuple):
@@ -51,17 +53,25 @@ _BY_AGE = {(old, expired): Verdict(old, expired) for old in (False, True) for ex
 PASSES = _BY_AGE[False, False]
 
 
-def by_age(horizons: Horizons | None, tenant_id: str, time: datetime, arrived_at: datetime | None = None) -> Verdict:
+def by_age(
+    horizons: Horizons | None,
+    tenant_id: str,
+    time: datetime,
+    arrived_at: datetime | None = None,
+    is_offline: bool = False,
+) -> Verdict:
     """The part of a verdict that needs no statement."""
     if horizons is None:
         return PASSES
-    payloads, traces = horizons.of(tenant_id)
-    return _BY_AGE[traces.has_passed(time, arrived_at), payloads.has_passed(time, arrived_at)]
+    own = horizons.of(tenant_id)
+    return _BY_AGE[own.of_traces(is_offline).has_passed(time, arrived_at), own.payloads.has_passed(time, arrived_at)]
 
 
-def require_young(horizons: Horizons | None, tenant_id: str, time: datetime, arrived_at: datetime | None) -> Verdict:
+def require_young(
+    horizons: Horizons | None, tenant_id: str, time: datetime, arrived_at: datetime | None, is_offline: bool = False
+) -> Verdict:
     """As `by_age`, for the ways in. Raises InvalidEvent for an event that is too old to count."""
-    verdict = by_age(horizons, tenant_id, time, arrived_at)
+    verdict = by_age(horizons, tenant_id, time, arrived_at, is_offline)
     if verdict.is_too_old:
         raise InvalidEvent(TOO_OLD)
     return verdict
@@ -69,7 +79,7 @@ def require_young(horizons: Horizons | None, tenant_id: str, time: datetime, arr
 
 def verdicts(transaction: Transaction, events: Sequence[Facts], *, stores_text: bool = False) -> list[Verdict]:
     """The verdict on each event. With `stores_text`, a false `text_erased` stays so until the transaction ends."""
-    aged = [by_age(transaction.horizons, one.tenant_id, one.time, one.arrived_at) for one in events]
+    aged = [by_age(transaction.horizons, one.tenant_id, one.time, one.arrived_at, one.is_offline) for one in events]
     if not transaction.has_tombstones or not events:
         return aged
     if stores_text and any(one.has_text for one in events):

@@ -3,11 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import get_args
 
 from scorestream.postgres.connection import Connection
 from scorestream.postgres.database import snapshot
 from scorestream.postgres.statements import statements
-from scorestream.scores.horizons import Horizons
+from scorestream.scores.horizons import Horizons, RetentionKind
 from scorestream.upkeep.retention.finding import horizon_parameters, sql_of
 from scorestream.upkeep.retention.parts import STRAYS, TEXT, TRACES, Part
 
@@ -48,7 +49,11 @@ def count_expiring(connection: Connection, horizons: Horizons) -> Expiring:
     """It scans the tables, since their indexes may be yet to come, and holds up no worker."""
     expiring = Expiring()
     with snapshot(connection):
-        parameters = horizon_parameters(horizons, "traces") | horizon_parameters(horizons, "payloads")
+        parameters = {
+            name: value
+            for kept in get_args(RetentionKind)
+            for name, value in horizon_parameters(horizons, kept).items()
+        }
         for tenant, name, count in connection.tuples(_SQL["count"], parameters):
             expiring.tenants[tenant][name] = count
     return expiring

@@ -12,4 +12,5 @@ GROUP BY 1, 2
 
 -- name: unknown_tenants
 SELECT name FROM unnest(%s::text[]) AS name
-WHERE NOT EXISTS (SELECT FROM scorestream.rollup_cells WHERE tenant_id = name OFFSET 0) ORDER BY name
+WHERE NOT EXISTS (SELECT FROM scorestream.rollup_cells WHERE tenant_id = name OFFSET 0)
+  AND NOT EXISTS (SELECT FROM scorestream.run_names WHERE tenant_id = name) ORDER BY name

@@ -1,17 +1,21 @@
 """The parts of the database that expire, as the tables declare them: how old rows are found, and what is done."""
 
 from collections.abc import Callable
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 from typing import NamedTuple
 
 from scorestream.postgres.connection import columns
 from scorestream.postgres.lifecycle import Expiry, Table
-from scorestream.scores.horizons import RetentionKind
+from scorestream.postgres.statements import statements
+from scorestream.scores.horizons import Horizons, RetentionKind
 from scorestream.scores.store.forgetting import Forgetting
+from scorestream.scores.store.tombstones import remember
 from scorestream.scores.store.transactions import Transaction
 from scorestream.upkeep.lifecycle.declared import TABLES, change
 from scorestream.upkeep.lifecycle.forgetting import edit_traces, forget
+
+_SQL = statements(__file__)
 
 Old = tuple[str, str, datetime]
 """A row's tenant_id, its trace_urn or id, and its tenant's horizon."""
@@ -50,6 +54,18 @@ def _forget_traces(transaction: Transaction, old: list[Old]) -> None:
     forget(transaction, Forgetting(traces=[row[:2] for row in old], expired=True))
 
 
+def _forget_offline(transaction: Transaction, old: list[Old]) -> None:
+    """Signals and spans do not say that their trace is offline, so the gate judges them by production's horizon.
+
+    A trace that has any, and goes before that horizon has passed it, leaves a tombstone against a replay.
+    """
+    horizons = transaction.horizons or Horizons()
+    if early := [row[:2] for row in old if not horizons.refuses(row[0], row[2] - timedelta.resolution)]:
+        signalled = transaction.connection.tuples(_SQL["with_other_events"], columns(early, 2))
+        remember(transaction, "trace", signalled)
+    _forget_traces(transaction, old)
+
+
 def expiring(table: Table, expiry: Expiry) -> bytes:
     """The statement that makes an expiry's edit to some old rows."""
     among = f"x.{table.key} = h.row_key AND tenant_id = h.tenant AND ({table.time} < h.at) IS true"
@@ -78,11 +94,11 @@ def _part(table: Table, expiry: Expiry, kept: RetentionKind, ready: str = "true"
 _HAS_EXPIRED = " AND ".join(_no_row(table.name, table.keeps_trace) for table in TABLES if table.keeps_trace)
 _NO_TRACE = f"{_no_row('traces')} AND {_no_row('standing_outcomes')}"
 _TIME, _NO_TIME = '"timestamp"', "to_timestamp(0 * revision)"
+_OF_PRODUCTION = f"{_TIME} IS NOT NULL AND offline_run IS NULL"
 
 TRACES = (
-    Part(
-        "traces", "traces", "traces", _TIME, f"{_TIME} IS NOT NULL", _HAS_EXPIRED, _forget_traces, has_own_index=False
-    ),
+    Part("traces", "traces", "traces", _TIME, _OF_PRODUCTION, _HAS_EXPIRED, _forget_traces, has_own_index=False),
+    Part("offline_traces", "offline_traces", "traces", _TIME, "offline_run IS NOT NULL", _HAS_EXPIRED, _forget_offline),
     # A trace that has only retractions has no time, so each of these is looked at.
     Part("empty_traces", "traces", "traces", _NO_TIME, f"{_TIME} IS NULL", _HAS_EXPIRED, _forget_traces),
 )

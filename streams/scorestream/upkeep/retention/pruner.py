@@ -64,6 +64,6 @@ def _is_due(seen: StoredRetention, searched_seconds: float) -> bool:
     if seen.pruned_at is None:
         return True
     retention = seen.horizons.retention
-    periods = (period for one in (retention, *retention.tenants.values()) for period in (one.payloads, one.traces))
+    periods = (period for one in (retention, *retention.tenants.values()) for period in one.every_period)
     gap = min(_LONGEST_GAP, max(_USUAL_GAP, timedelta(seconds=_GAP_TO_SEARCH * searched_seconds)))
-    return seen.now - seen.pruned_at >= min(gap, min(filter(None, periods)) / _ROUNDS_A_PERIOD)
+    return seen.now - seen.pruned_at >= min(gap, min(periods) / _ROUNDS_A_PERIOD)

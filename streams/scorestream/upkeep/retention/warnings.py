@@ -35,6 +35,8 @@ def retention_warnings(connection: Connection, settings: Settings) -> Iterator[s
 def alert_warnings(alerts: Mapping[str, Alert], retention: Retention) -> Iterator[str]:
     """Alerts read single traces, and those that outlast their period are no fair sample."""
     for name, alert in alerts.items():
+        if alert.watches_runs:
+            continue
         needed = alert.window + DROP_BASELINE * (alert.drop is not None)
         watched = (
             [retention.tenants.get(alert.tenant, retention)]
