@@ -82,11 +82,12 @@ def test_the_live_demo_serves_the_dashboard_and_ctrl_c_spares_a_server_that_ran_
         assert len(children) == 2
 
         hints = "\n".join(
-            re.findall(r"^  (?:eval|\S+ -m scorestream (?:top|show|why|calibrate)) ?.*", demo.log, re.MULTILINE)
+            re.findall(r"^  (?:eval|\S+ -m scorestream (?:top|show|why|calibrate|runs)) ?.*", demo.log, re.MULTILINE)
         )
         said = subprocess.check_output(["sh", "-ec", hints], env=installed.env, text=True)
         assert ("research" in said, "composite = " in said) == (True, True)
         assert "model = small-2 got worse" in said
+        assert re.search(r"holdout_fell: From step 1\d, .* hidden_tests", said)
         assert float(re.search(r"sounds_right +\d+ +\S+ +(\S+)", said)[1]) > 0.3
         assert ("sounds_right goes against people" in said, "sounds_right = " in said) == (True, False)
     finally:

@@ -18,6 +18,7 @@ from scorestream.cli.leaderboards import leaderboard_table
 from scorestream.cli.output import err, out, printable
 from scorestream.demo.installation import Installation, installed
 from scorestream.demo.traffic import Traffic
+from scorestream.demo.training import HACKED_RUN, publish_runs
 from scorestream.postgres.database import database
 from scorestream.reports.leaderboards import leaderboard
 from scorestream.runtime.barrier import wait_until_scored
@@ -60,6 +61,7 @@ def _publish_the_past(demo: Installation, client: Client, traffic: Traffic) -> N
     now = datetime.now(UTC)
     for left in range(_PAST_TRACES, 0, -1):
         traffic.publish(now - timedelta(days=_PAST_DAYS * left / _PAST_TRACES))
+    publish_runs(client)
     client.flush()
     wait_until_scored(demo.settings, 180, lambda _: demo.check())
 
@@ -93,6 +95,7 @@ def _hints(trace_urn: str) -> str:
         "why --agent support --tenant shop",
         "calibrate --against correct --tenant shop  # The labels are generated, and one judge is too kind.",
         "compare baseline tuned --agent support --tenant shop",
+        f"runs show {HACKED_RUN}  # A training run in which the policy learns to fool its verifier.",
     )
     return f'  eval "$({program} demo --env)"\n' + "".join(f"  {program} {command}\n" for command in commands)
 

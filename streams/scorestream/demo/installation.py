@@ -34,6 +34,9 @@ window = "12h"
 [metrics.correct]
 dimension = "none"
 
+[rubrics.write_function]
+gate = "tests"
+
 [review]
 metrics = ["correct"]
 

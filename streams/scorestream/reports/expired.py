@@ -24,8 +24,9 @@ def mark_expired(connection: Connection, trace: Row, outcomes: list[Row], lists:
 def may_have_expired(connection: Connection, tenant_id: str | None) -> str:
     """A sentence to follow the news that a trace is unknown. It is empty where no trace can have expired."""
     horizons = current(connection).horizons
-    at = horizons and horizons.latest("traces", tenant_id)
-    offline_at = horizons and horizons.latest("offline_traces", tenant_id)
+    if horizons is None:
+        return ""
+    at, offline_at = horizons.latest("traces", tenant_id), horizons.latest("offline_traces", tenant_id)
     which, at = ("offline", offline_at) if offline_at and (at is None or offline_at > at) else ("other", at)
     return f" It may have expired, like {which} traces from before {at:%Y-%m-%d %H:%M:%S} UTC." if at else ""
 

@@ -51,7 +51,8 @@ FROM (SELECT count(*) AS rollouts, min("timestamp") AS first_at, max("timestamp"
 WHERE whole.rollouts > 0
 
 -- name: examples
--- The rollouts that show a warning best. `sign` is 1 where answers grew, and -1 where they shrank.
+-- The rollouts that show a warning best, of different groups where it can be.
+-- `sign` is 1 where answers grew, and -1 where they shrank.
 SELECT trace_urn, group_id, reward FROM (
     SELECT *, CASE %(kind)s::text
         WHEN 'holdout_fell' THEN reward - (metrics ->> %(metric)s::text)::float8
@@ -59,12 +60,13 @@ SELECT trace_urn, group_id, reward FROM (
         WHEN 'judge_errors' THEN CASE WHEN %(metric)s::text = ANY(failed) THEN 1 END
         WHEN 'no_signal' THEN CASE WHEN group_id IS NOT NULL AND count(reward) OVER own > 1
                                     AND max(reward) OVER own - min(reward) OVER own <= $EQUAL
-                                   THEN -row_number() OVER (PARTITION BY group_id ORDER BY trace_urn) END
+                                   THEN 1 END
     END AS telling
     FROM (
 {ROLLOUTS}
     ) rollouts WINDOW own AS (PARTITION BY group_id)
-) ranked WHERE telling IS NOT NULL ORDER BY telling DESC, trace_urn LIMIT %(limit)s
+) ranked WHERE telling IS NOT NULL
+ORDER BY telling DESC, row_number() OVER (PARTITION BY group_id ORDER BY telling DESC, trace_urn), trace_urn LIMIT %(limit)s
 
 -- name: groups
 -- Those that teach most come first, after the one that was asked for. Rollouts without a group are listed as one.

@@ -23,7 +23,7 @@ class RunSummer:
     """Every worker runs one, and one at a time has the turn."""
 
     def __init__(self, settings: Settings, health: Health) -> None:
-        self._health, self._link = health, Link(settings, _LONGEST_STEP_SECONDS)
+        self._health, self._link = health, Link(settings, _LONGEST_STEP_SECONDS, by_key=False)
 
     def run(self) -> None:
         """Blocks until the worker stops."""

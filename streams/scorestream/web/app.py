@@ -24,6 +24,7 @@ from scorestream.web.api import (
     reading,
     review,
     rewards,
+    runs,
 )
 from scorestream.web.api.openapi import REFUSALS, add_event_schemas
 from scorestream.web.dashboard import assets, pages, sessions
@@ -141,7 +142,7 @@ def create_app(settings: Settings, may_be_open: bool = False) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service
-    for routes in (publishing, rewards, links, reading, exploring, changes, review):
+    for routes in (publishing, rewards, links, reading, exploring, runs, changes, review):
         # A tenant's id may hold a slash.
         app.include_router(routes.router, prefix="/v1/tenants/{tenant_id:path}", responses=REFUSALS)
     for router in (links.votes, operating.router, otlp.router, langfuse.router, langsmith.router):

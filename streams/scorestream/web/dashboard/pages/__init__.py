@@ -11,6 +11,7 @@ from scorestream.web.dashboard.pages import (
     overview,
     patterns,
     review,
+    runs,
     session,
     trace,
     traces,
@@ -18,5 +19,6 @@ from scorestream.web.dashboard.pages import (
 )
 
 router = APIRouter()
-for _page in (overview, traces, trace, explore, session, patterns, compare, why, alerts, operations, review, calibrate):
+_SCORES = (overview, traces, trace, explore, session, patterns, compare, runs, why)
+for _page in (*_SCORES, alerts, operations, review, calibrate):
     router.include_router(_page.router)
