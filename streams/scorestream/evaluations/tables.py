@@ -44,7 +44,7 @@ TABLES = (
         name="judge_spending",
         tenant=None,
         bounded_by="the days, the judges and the processes that ran them",
-        plain="process feedback_definition_id",
+        plain="day process feedback_definition_id",
     ),
     Table(name="outside_names", bounded_by="the names of metrics", plain="name"),
     Table(

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 
-from scorestream.evaluations.loading import load_feedbacks
+from scorestream.evaluations.loading import feedbacks_of
 from scorestream.evaluations.store.definitions import current_definitions
 from scorestream.postgres.connection import Connection
 from scorestream.postgres.statements import statements
@@ -44,7 +44,7 @@ def checked_rules(connection: Connection, settings: Settings, stored: Rules) -> 
     try:
         refuse_unknown_judges(stored, rules, names)
     except ScorestreamError:
-        names += (feedback.name for feedback in load_feedbacks(settings.evaluations.modules))
+        names += (feedback.name for feedback in feedbacks_of(settings))
         refuse_unknown_judges(stored, rules, names)
     return rules
 
