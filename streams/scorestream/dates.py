@@ -1,9 +1,11 @@
 """Times as people and spreadsheets spell them. What could mean two times is refused, never guessed."""
 
+import math
 import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone
 from decimal import Decimal
+from email.utils import mktime_tz, parsedate_tz
 
 from dateutil import parser
 
@@ -85,3 +87,12 @@ def _zone(name: str | None, offset_seconds: int | None) -> timezone:
     if offset_seconds is None and name is not None:
         raise _Ambiguous(f"names its zone as {name}, and such names are not unique: write an offset, such as -05:00")
     return timezone(timedelta(seconds=offset_seconds or 0))
+
+
+def seconds_to_wait(retry_after: str, now: datetime) -> float | None:
+    """Reads the HTTP header `Retry-After`, which holds seconds or a date. Returns None if it holds neither."""
+    with suppress(ValueError, OverflowError):
+        seconds = mktime_tz(date) - now.timestamp() if (date := parsedate_tz(retry_after)) else float(retry_after)
+        if math.isfinite(seconds):
+            return max(0.0, seconds)
+    return None

@@ -14,7 +14,7 @@ from standardwebhooks import Webhook, WebhookVerificationError
 
 from scorestream.alerts import posting
 from scorestream.alerts.messages import body_of, message, trial_message
-from scorestream.alerts.posting import Failure, post
+from scorestream.alerts.posting import Failure, post, refusal
 from scorestream.alerts.states import Reading
 from scorestream_client.alert_settings import Alert
 from tests.support.receiver import Receiver
@@ -47,6 +47,26 @@ def test_a_receiver_can_ask_for_a_pause_or_for_no_more_tries():
     with Receiver(429) as busy, Receiver(410) as gone:
         busy.reply_headers = {"Retry-After": "90"}
         assert (send(busy).wait_seconds, send(busy).is_final, send(gone).is_final) == (90, False, True)
+
+
+@pytest.mark.parametrize(
+    ("status", "retry_after", "wait_seconds", "is_final"),
+    [
+        *((status, "", 0, True) for status in (301, 400, 401, 403, 404, 413, 422)),
+        *((status, "", 0, False) for status in (302, 408, 429, 500, 503)),
+        (503, "Fri, 02 Jan 2026 03:05:30 GMT", 90, False),
+        (503, "Friday, 02-Jan-26 03:05:30 GMT", 90, False),
+        (429, "Fri Jan  2 03:05:30 2026", 90, False),
+        (429, "Thu, 01 Jan 2026 00:00:00 GMT", 0, False),
+        (429, "9" * 40, 3_600, False),
+        (429, "soon", 0, False),
+        (403, "60", 60, False),
+        (410, "60", 0, True),
+    ],
+)
+def test_a_refusal_is_final_unless_it_may_pass_or_names_a_time(status, retry_after, wait_seconds, is_final):
+    failure = refusal(status, retry_after, datetime(2026, 1, 2, 3, 4, tzinfo=UTC))
+    assert (failure.wait_seconds, failure.is_final, failure.is_gone) == (wait_seconds, is_final, status == 410)
 
 
 def test_a_failure_is_told_without_the_address(monkeypatch):

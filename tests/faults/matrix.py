@@ -23,6 +23,7 @@ from tests.faults import (
     heavy,
     hosted,
     messages,
+    neighbours,
     readers,
     retention,
     rubrics,
@@ -67,6 +68,9 @@ ROWS = {
     28: ("alerts: crashes, a failing receiver", alerts.alerts_under_faults),
     29: ("pruning: crashes, a restore, a reset", retention.pruning_under_faults),
     30: ("rescore and erase killed midway", upkeep.upkeep_killed),
+    31: ("a role with odd settings", neighbours.odd_settings),
+    32: ("statistics of erased tables", neighbours.false_statistics),
+    33: ("one tenant's 600-turn chat", neighbours.long_chat),
 }
 
 

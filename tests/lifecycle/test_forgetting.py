@@ -123,6 +123,8 @@ def first_act(site):
 
 
 def second_act(site):
+    # Only a trace of over 24 MB has short copies of its spans, so these are written by hand.
+    site.sql("UPDATE spans SET short_body = body, short_limit = 1000")
     # A cause comes of an alert that fires on weeks of traffic, so this one row is written by hand.
     site.sql("INSERT INTO alerts (alert, condition) VALUES ('a', '')")
     caused = "INSERT INTO alert_deliveries (alert, tenant_id, agent, message, cause) VALUES ('a', %s, '', '{}', %s)"

@@ -49,10 +49,11 @@ def postpone(connection: Connection, delivery: Delivery, problem: str, least_sec
 
 
 def _note(connection: Connection, delivery: Delivery, problem: str | None) -> None:
+    about = delivery.alert, delivery.message["tenant_id"], delivery.message["agent"]
     if problem is None:
-        connection.execute(_SQL["clear_problem"], [delivery.alert])
+        connection.execute(_SQL["clear_problem"], about)
     else:
-        connection.execute(_SQL["note_problem"], (problem, delivery.alert))
+        connection.execute(_SQL["note_problem"], (problem, *about))
 
 
 def wait_seconds(connection: Connection) -> float:

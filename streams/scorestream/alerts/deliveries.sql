@@ -19,11 +19,13 @@ UPDATE scorestream.alert_deliveries SET due_at = now() + %s WHERE id = %s
 DELETE FROM scorestream.alert_deliveries WHERE id = %s
 
 -- name: note_problem
-INSERT INTO scorestream.alert_problems (alert, problem) SELECT alert, %s FROM scorestream.alerts WHERE alert = %s
-ON CONFLICT (alert) DO UPDATE SET problem = excluded.problem
+INSERT INTO scorestream.alert_problems (alert, tenant_id, agent, problem)
+SELECT alert, tenant_id, agent, %s FROM scorestream.alert_states WHERE (alert, tenant_id, agent) = (%s, %s, %s)
+FOR KEY SHARE
+ON CONFLICT (alert, tenant_id, agent) DO UPDATE SET problem = excluded.problem
 
 -- name: clear_problem
-DELETE FROM scorestream.alert_problems WHERE alert = %s
+DELETE FROM scorestream.alert_problems WHERE (alert, tenant_id, agent) = (%s, %s, %s)
 
 -- name: wait_seconds
 -- An alert that has not been checked for an hour has been taken out of the settings, and nobody will send its messages.

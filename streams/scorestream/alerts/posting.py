@@ -3,22 +3,30 @@
 import asyncio
 import os
 from datetime import UTC, datetime
+from http import HTTPStatus
 from typing import NamedTuple
 
 import aiohttp
 
 from scorestream.alerts.messages import Message, body_of, headers_of
+from scorestream.dates import seconds_to_wait
 from scorestream_client.alert_settings import Alert
 
 TIMEOUT_SECONDS = 15
 _LONGEST_WAIT_SECONDS = 3_600
+_MAY_PASS = (408, 409, 423, 425, 429)
+"""The statuses of 4xx that blame the moment, and not the request."""
+_MOVED_FOR_GOOD = (301, 308)
 
 
 class Failure(NamedTuple):
     reason: str
-    wait_seconds: int = 0
+    wait_seconds: float = 0
     """How long the receiver asked us to wait."""
     is_final: bool = False
+    """Whether the message would be refused again."""
+    is_gone: bool = False
+    """Whether the receiver wants no more messages at all."""
 
 
 def post(alert: Alert, message: Message, cause: str | None = None) -> Failure | None:
@@ -48,6 +56,14 @@ async def _post(address: str, body: bytes, headers: dict[str, str]) -> Failure |
     ):
         if 200 <= reply.status < 300:
             return None
-        asked = reply.headers.get("retry-after", "")[:9]
-        wait_seconds = min(int(asked), _LONGEST_WAIT_SECONDS) if asked.isdecimal() else 0
-        return Failure(f"the receiver answered {reply.status}", wait_seconds, is_final=reply.status == 410)
+        return refusal(reply.status, reply.headers.get("retry-after", ""), datetime.now(UTC))
+
+
+def refusal(status: int, retry_after: str, now: datetime) -> Failure:
+    """Some receivers answer 403 to limit a rate, so a refusal that names a time to try again is not final."""
+    reason, asked = f"the receiver answered {status}", seconds_to_wait(retry_after, now)
+    if status == HTTPStatus.GONE:
+        return Failure(reason, is_final=True, is_gone=True)
+    if asked is not None:
+        return Failure(reason, min(asked, _LONGEST_WAIT_SECONDS))
+    return Failure(reason, is_final=status in _MOVED_FOR_GOOD or (400 <= status < 500 and status not in _MAY_PASS))

@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import timedelta
 from queue import Empty, SimpleQueue
 
-from scorestream.alerts import deliveries
+from scorestream.alerts import deliveries, stops
 from scorestream.alerts.deliveries import GIVE_UP_AFTER, Delivery
 from scorestream.alerts.posting import TIMEOUT_SECONDS, Failure, post
 from scorestream.monitoring import WEBHOOK_POSTS
@@ -24,6 +24,7 @@ _AT_ONCE = 8
 _LEASE = timedelta(seconds=TIMEOUT_SECONDS + 10)
 _LAST_ANSWERS_SECONDS = 5
 """How long a stopping worker waits for answers. A message without one is sent again."""
+_STOPPED = Failure("the webhook is stopped, since it answered 410", is_final=True)
 
 
 class Sender:
@@ -34,17 +35,25 @@ class Sender:
 
     def run(self) -> None:
         """Blocks until the worker stops."""
+        self._health.keep_trying(_PART, self._forget_replaced)
         self._health.repeat(_PART, self._start_due, self._store_answers)
         deadline = time.monotonic() + _LAST_ANSWERS_SECONDS
         while any(self._sending.values()) and time.monotonic() < deadline:
             self._store_answers(_IDLE_SECONDS)
 
+    def _forget_replaced(self) -> None:
+        with self._link.use() as connection:
+            stops.forget_replaced(connection, self._alerts)
+
     def _start_due(self) -> float:
         with self._link.use() as connection:
             for name in self._alerts:
                 for delivery in deliveries.lease(connection, name, _AT_ONCE - self._sending[name], _LEASE):
+                    if stops.is_stopped(connection, self._alerts[name]):
+                        self._answers.put((delivery, _STOPPED))
+                    else:
+                        threading.Thread(target=self._send, args=(delivery,), name=_PART, daemon=True).start()
                     self._sending[name] += 1
-                    threading.Thread(target=self._send, args=(delivery,), name=_PART, daemon=True).start()
         return _IDLE_SECONDS
 
     def _send(self, delivery: Delivery) -> None:
@@ -63,6 +72,8 @@ class Sender:
 
         def store() -> None:
             with self._link.use() as connection:
+                if failure and failure.is_gone:
+                    stops.stop(connection, self._alerts, delivery.alert)
                 if failure and problem and not gives_up:
                     deliveries.postpone(connection, delivery, problem, failure.wait_seconds)
                 else:

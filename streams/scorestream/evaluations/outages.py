@@ -1,14 +1,14 @@
 """Telling an outage behind a judge from the judge's own error. It knows the HTTP libraries only by their names."""
 
 import errno
-import math
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from email.utils import mktime_tz, parsedate_tz
+from datetime import UTC, datetime
 from traceback import walk_tb
 from types import FrameType
 from typing import Any, NamedTuple
+
+from scorestream.dates import seconds_to_wait
 
 LONGEST_RETRY_AFTER_SECONDS = 3_600
 _PASSING_STATUSES = {401, 402, 403, 408, 429, *range(500, 600)}
@@ -99,8 +99,6 @@ def retry_after_seconds(error: BaseException) -> float | None:
         with suppress(Exception):
             given += [value for name, value in headers.items() if name.lower() == "retry-after"]
     for value in given:
-        with suppress(TypeError, ValueError, OverflowError):
-            seconds = mktime_tz(date) - time.time() if (date := parsedate_tz(str(value))) else float(value)
-            if math.isfinite(seconds):
-                return min(max(0.0, seconds), LONGEST_RETRY_AFTER_SECONDS)
+        if (seconds := seconds_to_wait(str(value), datetime.now(UTC))) is not None:
+            return min(seconds, LONGEST_RETRY_AFTER_SECONDS)
     return None

@@ -69,9 +69,11 @@ class RewardCloser:
             began_at = pending.any_due(connection)
             if began_at is None:
                 return
-            self._wait_out(inputs_taken(self._cluster, connection))
-            # Deferred outcomes hold back only the rewards of their own tenant.
-            unscored = {tenant: its.since for tenant, its in deferred.backlog(connection, [Topic.OUTCOMES]).items()}
+            # Joins and deferred outcomes hold back only the rewards of their own tenant.
+            unscored: dict[str, datetime] = {}
+            self._wait_out(inputs_taken(self._cluster, connection, unscored))
+            for tenant, its in deferred.backlog(connection, [Topic.OUTCOMES]).items():
+                unscored[tenant] = min(its.since, unscored.get(tenant, its.since))
             self._wait_out(outputs_scored(self._cluster, connection))
             ids = topic_ids(self._cluster, [Topic.REWARDS])
             partitions = self._cluster.partitions([Topic.REWARDS])

@@ -29,5 +29,5 @@ SELECT r.* FROM unnest(%(urns)b::text[]) AS w(urn),
 SELECT e.name, e.error FROM unnest(%(urns)b::text[]) AS w(urn),
      LATERAL (SELECT name, error FROM scorestream.results
               WHERE trace_urn = w.urn AND tenant_id = %(tenant)s
-                AND due_at IS NOT NULL AND status <> 'failed' AND error IS NOT NULL OFFSET 0) e
+                AND (due_at IS NOT NULL) IS true AND status <> 'failed' AND error IS NOT NULL OFFSET 0) e
 GROUP BY e.name, e.error ORDER BY count(*) DESC, e.name, e.error LIMIT 5

@@ -39,14 +39,23 @@ def barrier(cluster: Cluster, connection: Connection) -> Iterator[Waiting]:
     yield from outputs_scored(cluster, connection)
 
 
-def inputs_taken(cluster: Cluster, connection: Connection) -> Iterator[Waiting]:
-    """The barrier's first part. It ends once the events that were published before it are stored or deferred."""
+def inputs_taken(
+    cluster: Cluster, connection: Connection, unjoined: dict[str, datetime] | None = None
+) -> Iterator[Waiting]:
+    """The barrier's first part. It ends once the events that were published before it are stored or deferred.
+
+    Given `unjoined`, it waits for no join. Instead it notes there each tenant with a trace that is about to be
+    joined, and the earliest time at which such a trace fell quiet.
+    """
     # Events are read again when `records` has been created again, and a worker must first move their offsets back.
     while losses(stored_offsets(connection), topic_ids(cluster, [Topic.RECORDS])):
         yield "new topics", 1
     if any(cluster.ends(cluster.partitions([Topic.SPANS])).values()):
         yield from _consumed(cluster, connection, [Topic.SPANS], "spans")
-        yield from _joined(connection)
+        if unjoined is None:
+            yield from _joined(connection)
+        else:
+            unjoined.update(connection.tuples(_SQL["quiet_since"]))
         yield from _sent(connection)
     yield from _consumed(cluster, connection, INPUTS, "events")
 

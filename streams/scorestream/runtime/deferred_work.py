@@ -1,4 +1,4 @@
-"""The loop that stores deferred events."""
+"""The loop that stores deferred events, and gives other heavy work its turns."""
 
 from collections.abc import Callable, Mapping
 
@@ -23,7 +23,16 @@ _TURN_SECONDS = 0.5
 
 
 class DeferredWork:
-    def __init__(self, cluster: Cluster, health: Health, prepare: Mapping[Topic, Prepare], wakeups: Wakeups) -> None:
+    def __init__(
+        self,
+        cluster: Cluster,
+        health: Health,
+        prepare: Mapping[Topic, Prepare],
+        wakeups: Wakeups,
+        other_turn: Callable[[Connection], bool],
+    ) -> None:
+        """`other_turn` begins each round, and returns whether it had work."""
+        self._other_turn = other_turn
         self._cluster, self._health, self._prepare, self._wakeups = cluster, health, prepare, wakeups
         self._link = Link(cluster.settings)
         self._turn, self._taken, self._at_once = ("", ""), list[int](), 0
@@ -34,11 +43,13 @@ class DeferredWork:
 
     def _round(self) -> float:
         with self._link.use() as connection:
+            was_busy = self._other_turn(connection)
+            self._wakeups.wake_for(connection)
             if not self._taken:
                 self._turn, self._taken = deferred.take(connection, self._turn, _TURN_SECONDS)
                 self._at_once = len(self._taken)
             if not self._taken:
-                return _IDLE_SECONDS
+                return 0 if was_busy else _IDLE_SECONDS
             # Records are made no faster than the sink stores them, or other tenants' would queue behind them.
             self._health.wait_out(_PART, explained(outputs_scored(self._cluster, connection)), POLL_SECONDS)
             ids = self._taken[: self._at_once]

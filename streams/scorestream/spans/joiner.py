@@ -1,4 +1,4 @@
-"""The loop that writes the outcomes of quiet traces."""
+"""The loop that writes the outcomes of quiet traces, and the turns in which large ones get theirs."""
 
 import time
 from collections.abc import Callable
@@ -10,7 +10,7 @@ from scorestream.runtime.barrier import POLL_SECONDS, explained, spans_stored_th
 from scorestream.runtime.batches import report_misfit
 from scorestream.runtime.health import Health
 from scorestream.scores.store import transactions
-from scorestream.spans.store import aliases, joining
+from scorestream.spans.store import aliases, joining, large, loading
 from scorestream_client.kafka.cluster import Cluster
 from scorestream_client.settings import Settings
 
@@ -21,7 +21,7 @@ _EXPIRY_SECONDS = 1
 
 
 class Joiner:
-    """Every worker runs one, and they share the traces that are due."""
+    """Every worker runs one, and they share the small traces that are due."""
 
     def __init__(self, settings: Settings, health: Health, wake_courier: Callable[[], None]) -> None:
         self._spans, self._health, self._wake_courier = settings.spans, health, wake_courier
@@ -67,3 +67,28 @@ class Joiner:
             for name, trace_urn in joined.left_out:
                 report_misfit(name, trace_urn)
         return any_joined
+
+
+class LargeJoins:
+    """The loop for deferred events calls it between its own turns, so that all heavy work shares one thread."""
+
+    def __init__(self, settings: Settings, cluster: Cluster) -> None:
+        self._spans, self._cluster, self._tenant = settings.spans, cluster, ""
+
+    def take_turn(self, connection: Connection) -> bool:
+        """Join one trace of the next tenant, or cut some of its spans short. Returns whether there was work to do."""
+        if (taken := large.take(connection, self._tenant)) is None:
+            return False
+        due_at, one = taken
+        self._tenant, drafted = one.tenant_id, None
+        was_quiet = not any(spans_stored_through(self._cluster, connection, due_at))
+        if was_quiet and not loading.shorten_some(connection, one):
+            drafted = large.prepare(connection, one.trace, due_at, self._spans)
+        if drafted is None:
+            large.release(connection, one.trace)
+            return was_quiet
+        with transactions.shared(connection) as transaction:
+            joined = large.store(transaction, drafted, due_at, self._spans)
+        for name, trace_urn in joined.left_out:
+            report_misfit(name, trace_urn)
+        return True

@@ -24,7 +24,7 @@ TABLES = (
         is_queue=True,
         before=forgetting.erase,
     ),
-    Table(name="spans", trace=BY_URN, text=("body",), plain="digest", follows={"stray_spans": DELETE}),
+    Table(name="spans", trace=BY_URN, text=("body", "short_body"), plain="digest", follows={"stray_spans": DELETE}),
     Table(
         name="span_aliases",
         trace=BY_URN,

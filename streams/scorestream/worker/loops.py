@@ -25,7 +25,7 @@ from scorestream.runtime.seam.engine import App
 from scorestream.runtime.wakeups import Wakeups
 from scorestream.scores.store.rules import stored_rules
 from scorestream.scores.store.transactions import Transaction, current
-from scorestream.spans.joiner import Joiner
+from scorestream.spans.joiner import Joiner, LargeJoins
 from scorestream.upkeep.redaction import redacted
 from scorestream.upkeep.rescore_walks import brought_up_to_date
 from scorestream.upkeep.retention.pruner import Pruner
@@ -78,7 +78,7 @@ def worker_loops(settings: Settings, health: Health, judges: Judges | None = Non
             _run_stages(settings, health, wakeups, committers)
         ),
         "outbox": Courier(settings, health, wakeups).run,
-        "deferred": DeferredWork(cluster, health, deferred, wakeups).run,
+        "deferred": DeferredWork(cluster, health, deferred, wakeups, LargeJoins(settings, cluster).take_turn).run,
         "joiner": Joiner(settings, health, wakeups.outbox.set).run,
         "rewards": RewardCloser(settings, health, wakeups, brought_up_to_date, AbsentJudges().look).run,
         "runs": RunSummer(settings, health).run,

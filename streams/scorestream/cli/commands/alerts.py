@@ -1,3 +1,4 @@
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Annotated
 
@@ -24,7 +25,7 @@ def alerts(context: typer.Context, tenant: Tenant = None, json: Json = False, co
     elif rows:
         names = ("alert", "tenant_id", "agent", "state", "value", "traces", "since", "condition")
         out.print(table([name.removesuffix("_id") for name in names], (list(map(row.get, names)) for row in rows)))
-        for name, problem in {row["alert"]: row["problem"] for row in rows if row["problem"]}.items():
+        for name, problem in dict.fromkeys((row["alert"], row["problem"]) for row in rows if row["problem"]):
             err.print(printable(f"{name}: {problem}"))
     else:
         err.print("No alerts. Add [alerts.NAME] to the workers' settings file.")
@@ -36,7 +37,11 @@ def test(
     json: Json = False,
     config: Config = None,
 ) -> None:
-    """Send a message that is marked as a test, from this machine. Exits 1 unless the receiver takes it."""
+    """Send a message that is marked as a test, from this machine. Exits 1 unless the receiver takes it.
+
+    A webhook that was stopped by a 410 gets messages again once it takes this one.
+    """
+    from scorestream.alerts import stops
     from scorestream.alerts.messages import trial_message
     from scorestream.alerts.posting import post
 
@@ -49,6 +54,9 @@ def test(
     for each in [name] if name else hooked:
         message = trial_message(each, hooked[each], datetime.now(UTC))
         failure = post(hooked[each], message)
+        if not failure:
+            with suppress(ScorestreamError), open_database() as connection:  # The test itself needs no database.
+                stops.resume(connection, hooked[each])
         rows.append(
             {"alert": each, "id": message["id"], "delivered": not failure, "problem": failure and failure.reason}
         )

@@ -1,8 +1,10 @@
 """Writing the outcomes of the traces that have been quiet for long enough, and letting their spans go in time."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
+
+from psycopg.rows import TupleRow
 
 from scorestream.outcomes.arrival import PERSONAL
 from scorestream.outcomes.overlay import assembled_message
@@ -18,6 +20,7 @@ from scorestream.scores.store.transactions import Transaction
 from scorestream.spans.assembly import assemble
 from scorestream.spans.completeness import awaited_span
 from scorestream.spans.fitting import fit
+from scorestream.spans.span import Span
 from scorestream.spans.store.loading import Waiting, load
 from scorestream.spans.values import as_dict, as_list
 from scorestream_client.json_bytes import digest
@@ -25,7 +28,10 @@ from scorestream_client.kafka.topics import Outgoing
 from scorestream_client.settings import Spans
 from scorestream_schemas.events import read_crash
 
-_SQL = statements(__file__)
+IS_LARGE = "CASE WHEN state = 'open' AND has_ai THEN size + 500::bigint * spans ELSE 0 END > 500000"
+"""The condition of the index `span_traces_large`. large.py joins these traces."""
+
+_SQL = statements(__file__, SMALL=f"state = 'open' AND NOT {IS_LARGE}")
 _OPEN, _JOINED = Sweeps(_SQL["poll_open"]), Sweeps(_SQL["poll_joined"])
 
 _ROUND_TRACES = 5_000
@@ -38,6 +44,27 @@ class Joined(NamedTuple):
     traces: int
     left_out: list[tuple[str, str]]
     """The name and the trace_urn of each field whose value did not fit."""
+
+
+class Draft(NamedTuple):
+    """What a trace's spans give. Making it is most of a join's work, and needs no transaction."""
+
+    waiting: Waiting
+    awaited: str | None
+    """The span without which the trace is not complete."""
+    is_running: bool = False
+    """Whether the trace waits for that span, and gets no outcome yet."""
+    body: bytes | None = None
+    misfits: Collection[str] = ()
+
+
+def draft(one: Waiting, spans: list[Span], *, is_patient: bool, is_erased: bool = False) -> Draft:
+    if (awaited := awaited_span(spans)) is not None and is_patient:
+        return Draft(one, awaited, is_running=True)
+    if (fields := assemble(spans)) is None:
+        return Draft(one, awaited)
+    body, misfits = fit((_without_personal(fields) if is_erased else fields) | {"tenant_id": one.tenant_id})
+    return Draft(one, awaited, body=body, misfits=misfits)
 
 
 def next_due(connection: Connection) -> datetime | None:
@@ -57,9 +84,21 @@ def next_expired(connection: Connection) -> datetime | None:
 
 
 def join_due(transaction: Transaction, stored_through: datetime, settings: Spans) -> Joined:
-    """Join some of the traces that were due by a time. Every span that reached Kafka by then must be stored."""
+    """Join some small traces that were due by a time. Every span that reached Kafka by then must be stored."""
     connection = transaction.connection
     rows = connection.tuples(_SQL["take"], (_OPEN.start(connection), stored_through, _TRACES_AT_ONCE, _BYTES_AT_ONCE))
+    return join_rows(transaction, rows, stored_through, settings)
+
+
+def join_rows(
+    transaction: Transaction,
+    rows: list[TupleRow],
+    stored_through: datetime,
+    settings: Spans,
+    ready: Sequence[Draft] = (),
+) -> Joined:
+    """Join the traces of some locked rows, which are as the statement `take` gives them."""
+    connection = transaction.connection
     waiting, without_ai, patient, provisional = [], [], set(), set()
     for has_ai, arrived_at, is_provisional, *row in rows:
         one = Waiting(*row)
@@ -74,7 +113,7 @@ def join_due(transaction: Transaction, stored_through: datetime, settings: Spans
     delete(connection, without_ai)
     found = verdicts_on(transaction, [one.trace for one in waiting]) if transaction.is_gated else {}
     erased = {trace for trace, verdict in found.items() if verdict.text_erased}
-    left_out, running = join(transaction, waiting, found, settings.keep, patient - erased, provisional)
+    left_out, running = join(transaction, waiting, found, settings.keep, patient - erased, provisional, ready)
     if running:
         awaited = text_columns([(*trace, span_id) for trace, span_id in running.items()], 3)
         connection.execute(_SQL["still_running"], (settings.give_up, *awaited))
@@ -103,11 +142,13 @@ def join(
     keep: timedelta,
     patient: Collection[Trace] = (),
     provisional: Collection[Trace] = (),
+    ready: Sequence[Draft] = (),
 ) -> tuple[list[tuple[str, str]], dict[Trace, str]]:
     """Write the traces' outcomes. Returns the fields that did not fit, and the span that each unjoined trace awaits.
 
     `found` has the gate's verdicts: an erased actor's outcome has no actor, payloads or tags. The traces in
     `patient` are joined only if they are complete. Those in `provisional` begin their rewards' windows anew.
+    `ready` has the drafts that were made before the transaction, and so without a verdict.
     """
     connection = transaction.connection
     digests: dict[Trace, str] = {}
@@ -115,19 +156,18 @@ def join(
     running: dict[Trace, str] = {}
     left_out: list[tuple[str, str]] = []
 
+    def drafts() -> Iterator[Draft]:
+        usable = {each.waiting.trace: each for each in ready if not found.get(each.waiting.trace, PASSES).text_erased}
+        yield from usable.values()
+        for one, spans in load(connection, [one for one in waiting if one.trace not in usable]):
+            yield draft(one, spans, is_patient=one.trace in patient, is_erased=found.get(one.trace, PASSES).text_erased)
+
     def messages() -> Iterator[Outgoing]:
-        for one, spans in load(connection, waiting):
-            if (span_id := awaited_span(spans)) is not None:
-                if one.trace in patient:
-                    running[one.trace] = span_id
-                    continue
-                awaited[one.trace] = span_id
-            if (fields := assemble(spans)) is None:
+        for one, span_id, is_running, body, misfits in drafts():
+            if span_id is not None:
+                (running if is_running else awaited)[one.trace] = span_id
+            if body is None:
                 continue
-            verdict = found.get(one.trace, PASSES)
-            if verdict.text_erased:
-                fields = _without_personal(fields)
-            body, misfits = fit(fields | {"tenant_id": one.tenant_id})
             digests[one.trace] = digest(body)
             if digests[one.trace] != one.outcome_digest or one.trace in provisional:
                 left_out.extend((name, one.trace_urn) for name in misfits)
@@ -136,7 +176,7 @@ def join(
                     body,
                     one.spans,
                     renews_window=one.trace in provisional,
-                    text_expired=verdict.text_expired,
+                    text_expired=found.get(one.trace, PASSES).text_expired,
                 )
 
     if erased := sorted(trace for trace, verdict in found.items() if verdict.text_erased):

@@ -1,6 +1,6 @@
 -- name: poll_open
 SELECT pg_stat_get_xact_tuples_returned('scorestream.span_traces_open'::regclass),
-       (SELECT min(due_at) FROM scorestream.span_traces WHERE state = 'open' AND due_at BETWEEN q.start AND now()),
+       (SELECT min(due_at) FROM scorestream.span_traces WHERE $SMALL AND due_at BETWEEN q.start AND now()),
        pg_stat_get_xact_tuples_returned('scorestream.span_traces_open'::regclass), now()
 FROM unnest(%b::timestamptz[]) AS q(start)
 
@@ -12,7 +12,7 @@ FROM unnest(%b::timestamptz[]) AS q(start)
 
 -- name: next_due
 SELECT max(due_at) FROM (
-    SELECT due_at FROM scorestream.span_traces WHERE state = 'open' AND due_at BETWEEN %s AND now() ORDER BY due_at LIMIT %s
+    SELECT due_at FROM scorestream.span_traces WHERE $SMALL AND due_at BETWEEN %s AND now() ORDER BY due_at LIMIT %s
 ) due
 
 -- name: next_expired
@@ -26,7 +26,7 @@ SELECT max(due_at) FROM (
 -- name: take
 SELECT has_ai, arrived_at, provisional, tenant_id, trace_urn, spans, size, outcome_digest FROM (
     SELECT *, sum(size) OVER (ORDER BY due_at ROWS UNBOUNDED PRECEDING) - size AS ahead FROM (
-        SELECT * FROM scorestream.span_traces WHERE state = 'open' AND due_at BETWEEN %s AND %s
+        SELECT * FROM scorestream.span_traces WHERE $SMALL AND due_at BETWEEN %s AND %s
         ORDER BY due_at LIMIT %s FOR UPDATE SKIP LOCKED
     ) due
 ) sized WHERE ahead < %s
