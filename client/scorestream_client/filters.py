@@ -14,8 +14,8 @@ from scorestream_client.query_errors import Name, QueryError
 from scorestream_schemas.fields import Id, check_id
 from scorestream_schemas.limits import ID_BYTES
 
-FIELDS = ("agent", "variant", "task_type", "model", "environment", "policy_version", "pattern_id", "status")
-"""Each is a column of `traces`, and a filter of the same name."""
+FIELDS = ("agent", "variant", "task_type", "model", "environment", "policy_version", "pattern_id", "status", "error")
+"""Each is a filter, and a column of `traces` of the same name. That of `error` is `error_type`."""
 RUN = "run"
 """The field and the filter for the column `offline_run`. It is not in FIELDS, since production has no value in it."""
 TAG = "tag:"
@@ -33,7 +33,7 @@ def read_field(text: str) -> str:
     for prefix, typed in _KEYED.items():
         if keyed := typed.fullmatch(text):
             return prefix + check_id(keyed[1])
-    name = text.strip().lower().replace("-", "_")
+    name = text.strip().lower().replace("-", "_").replace("error_type", "error")
     if name in (RUN, "offline_run"):
         return RUN
     if name not in FIELDS:
@@ -88,11 +88,12 @@ class TraceFilters(BaseModel):
     agent: Id | None = _filter("Agent", "Only this agent.")
     variant: Id | None = _filter("Variant", "Only this variant.")
     status: _Status | None = _filter("Status", "Only this status.")
+    error: Id | None = _filter("Error", "Only runs that ended in this type of error.")
     evaluation: Annotated[Literal["failed"], AnyCase] | None = _filter("Evaluations", "Only where one has failed.")
     min_score: _Composite | None = _filter("Score from", "The lowest composite.")
     max_score: _Composite | None = _filter("Score to", "The highest composite.")
     task_type: Id | None = _filter("Task type", "Only this task type.")
-    model: Id | None = _filter("Model", "Only this model.")
+    model: Id | None = _filter("Model", "Only runs that used this model.")
     environment: Id | None = _filter("Environment", "Only this environment.")
     policy_version: Id | None = _filter("Policy version", "Only this policy version.")
     run: Id | None = _filter("Run", "Only this offline run.")
@@ -120,6 +121,7 @@ class TraceFilters(BaseModel):
         "Only the traces on which `why` and alerts take this figure's mean.",
         examples=["satisfaction", "metric:NAME"],
     )
+    search: Id | None = _filter("Search", "Words that the input, output and error must hold, in any case.")
     comment: Id | None = _filter("Words in a comment", "Words that one comment must all hold, in any case.")
 
     @model_validator(mode="after")

@@ -153,7 +153,7 @@ def test_the_grid_shows_a_thousand_and_then_all_and_its_url_keeps_the_view(page)
 def test_a_trace_shows_why_it_scored_with_its_calls_statements_and_errors(page):
     page.goto("/traces?tenant=shop&since=1d")
     page.locator("#grid tbody a").click()
-    expect(page.locator("#outcome .said")).to_have_text(["Can I get my money back?", MARKUP])
+    expect(page.locator("#outcome .line .said")).to_have_text(["Can I get my money back?", MARKUP])
     expect(page.locator("#outcome .steps li")).to_have_text(["search", MARKUP])
     expect(page.locator("#why q")).to_have_text(MARKUP)
     expect(page.locator("#why .about", has_text="sent as")).to_contain_text(f"{MARKUP} sent as 5 ")

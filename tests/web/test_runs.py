@@ -55,7 +55,7 @@ def test_a_crash_gives_its_type_and_message(site, page):
     expect(page.locator(".line.broke h3")).to_have_text("refund")
 
 
-@pytest.mark.parametrize("path", ["/trace"])
+@pytest.mark.parametrize("path", ["/trace", "/review"])
 def test_a_chat_is_shown_turn_by_turn_beside_its_calls(page, path):
     page.goto(f"{path}?urn=chat")
     expect(page.locator(".line .role")).to_have_text(["System", "User", "Assistant", *["Tool"] * 9, "Assistant"])

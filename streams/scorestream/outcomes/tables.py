@@ -42,7 +42,7 @@ TABLES = (
         keeps_trace=f'greatest("timestamp", retried_at) >= h.at OR {_AWAITS_REWARD}',
         text=("body", "actor_urn", "tags"),
         plain="version agent variant task_type group_id policy_version status retry_of repeat_key pattern_id task_id "
-        "session_id model environment offline_run",
+        "session_id model environment offline_run error_type model_usage",
         erased_text=Edit(_IS_PERSONAL, f"{_WITHOUT_ACTOR}, actor_urn = NULL, tags = NULL"),
         expired_text=Expiry(
             "outcomes",

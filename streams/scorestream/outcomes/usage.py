@@ -52,6 +52,19 @@ def with_usage(fields: Mapping[str, Any], at: datetime, prices: Mapping[str, Pri
     return {**totals, **last, **fields, "model_calls": calls, "usage_by_model": usage}
 
 
+def model_usage(fields: Mapping[str, Any]) -> dict[str, Call] | None:
+    """The TOTALS of each model, with "" for no model. None where the outcome's `model` spent all that it spent.
+
+    That model is always among them, so the keys are all the models under which reports count the trace.
+    """
+    own, usage = fields.get("model", ""), fields.get("usage_by_model")
+    if not usage or (len(usage) == 1 and usage[0].get("model") in (own, None)):
+        return None
+    return {own: {}} | {
+        each.get("model") or "": {name: each[name] for name in TOTALS if name in each} for each in usage
+    }
+
+
 def _priced(call: Call, at: datetime, prices: Mapping[str, Price]) -> Call:
     if call.get("cost_usd") is not None or (cost := cost_of(call, at, prices)) is None:
         return call

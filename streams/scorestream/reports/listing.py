@@ -26,6 +26,8 @@ _SQL = statements(__file__)
 METRIC = "metric:"
 _NEAR_PAGES = 20
 _NEAR_TRACES = 20_000
+_NEAR_SEARCHED_PAGES = 5
+"""A search reads each trace's body, and the full scan does that in parallel, so fewer are tried first."""
 
 
 class Position(NamedTuple):
@@ -103,6 +105,7 @@ class ListedTrace(TraceScores):
     model: str | None
     environment: str | None
     offline_run: str | None
+    error_type: str | None
     tags: dict[str, str] | None
     duration_ms: float | None
     cost_usd: float | None
@@ -121,8 +124,7 @@ def page_of_traces(connection: Connection, tenant_id: str, query: ListingQuery) 
     with snapshot(connection):
         matching = Matching(connection, tenant_id, query)
         if query.sort == "time":
-            # Words are looked up among the comments first, so the nearest traces would be no short cut.
-            rows = _by_time(connection, matching, descending, after, limit + 1, try_near=not query.comment)
+            rows = _by_time(connection, matching, descending, after, limit + 1, near=_near(query))
         else:
             rank = _rank(connection, tenant_id, matching, query.sort, descending)
             beyond = _beyond(matching, after, "<", rank)
@@ -135,17 +137,25 @@ def page_of_traces(connection: Connection, tenant_id: str, query: ListingQuery) 
     return {"items": items, "next_cursor": cursor_of(Position(last["timestamp"], last["trace_urn"], ranks[limit - 1]))}
 
 
+def _near(query: ListingQuery) -> int:
+    """How many of the nearest traces to try before all are scanned."""
+    if query.comment:
+        return 0  # Words are looked up among the comments first, so the nearest traces would be no short cut.
+    if query.search:
+        return _NEAR_SEARCHED_PAGES * (query.limit + 1)
+    return max(_NEAR_TRACES, _NEAR_PAGES * (query.limit + 1))
+
+
 def _by_time(
-    connection: Connection, matching: Matching, descending: bool, after: Position | None, limit: int, try_near: bool
+    connection: Connection, matching: Matching, descending: bool, after: Position | None, limit: int, near: int
 ) -> list[Row]:
     """Try the nearest traces first. Where few of them match, one scan is quicker than walking on along the index."""
     direction, beyond = ("DESC" if descending else "ASC"), _beyond(matching, after, "<" if descending else ">")
     rows = []
-    if try_near:
+    if near:
         with connection.transaction(force_rollback=True):
             connection.execute(_SQL["by_index"])
-            near = str(max(_NEAR_TRACES, _NEAR_PAGES * limit))
-            rows = _page(matching, "near", "NULL::float8", direction, beyond, limit, NEAR=near)
+            rows = _page(matching, "near", "NULL::float8", direction, beyond, limit, NEAR=str(near))
     return rows if len(rows) == limit else _page(matching, "anywhere", "NULL::float8", direction, beyond, limit)
 
 

@@ -8,7 +8,8 @@ SET LOCAL enable_sort = off;
 SELECT tenant_id, trace_urn, "timestamp", agent, variant, task_type, group_id, policy_version, pattern_id, status,
        aggregate_score, correctness, completeness, efficiency, composite, feedback_count, evidence, last_feedback_at,
        revision, grades, satisfaction, coalesce(metrics, '{}')::json AS metrics,
-       model, environment, offline_run, tags, duration_ms, cost_usd, input_tokens, output_tokens, $RANK AS rank
+       model, environment, offline_run, error_type, tags,
+       duration_ms, cost_usd, input_tokens, output_tokens, $RANK AS rank
 FROM scorestream.traces t
 WHERE ctid = ANY(ARRAY($FOUND))
 ORDER BY rank DESC, "timestamp" $DIRECTION, trace_urn $DIRECTION

@@ -20,6 +20,7 @@ from scorestream.reports.query import (
     Parameters,
 )
 from scorestream.reports.scales import metric_scales
+from scorestream.reports.searching import pattern_of, says
 from scorestream.reports.tenants import one_tenant
 from scorestream.scores.figures import TraceRow
 from scorestream_client.filters import CATEGORY, RUN, TAG, TraceFilters, tag_readings
@@ -124,9 +125,16 @@ class Matching:
             return _PARTS["category"].format(name=self.bind(name.removeprefix(CATEGORY)))
         if name == RUN:
             return "t.offline_run"
+        if name == "error":
+            return "t.error_type"
         if name not in TraceRow._fields:
             raise KeyError(name)
         return f't."{name}"'
+
+    def within(self, field: str, value: str | None) -> str:
+        """The condition for one slice. A run is in the slice of each model that it used."""
+        inside = f"{self.field(field)} " + ("IS NULL" if value is None else f"= {self.bind(value)}")
+        return f"({inside} OR t.model_usage ? {self.bind(value or '')}::text)" if field == "model" else inside
 
     def metric(self, name: str) -> str:
         """The SQL for a trace's mean score in a metric, which is null where it has none."""
@@ -134,7 +142,7 @@ class Matching:
 
     def words(self, text: str) -> str:
         """The condition that the comment of the record `r` holds each word, whatever the database's locale."""
-        patterns = ("".join(map(_in_any_case, word)) for word in text.split())
+        patterns = map(pattern_of, text.split())
         return " AND ".join(["r.comment <> ''", *(f"r.comment ~ {self.bind(pattern)}" for pattern in patterns)])
 
     def dicts(self, statement: bytes, **parts: str) -> list[Row]:
@@ -170,7 +178,11 @@ class Matching:
             case "category":
                 return _all(map(self._has_category, value))
             case "missing":
-                return _all(f"{self.field(each)} IS NULL" for each in value)
+                return _all(self.within(each, None) for each in value)
+            case "model":
+                return self.within(name, value)
+            case "search":
+                return _PARTS["has_outcome"].format(conditions=_all([*self._outcome_span(), says(value, self.bind)]))
             case "session_id" | "actor_urn":
                 return _PARTS["has_outcome"].format(conditions=f"o.{name} = {self.bind(value)}")
             case "counted_in":
@@ -187,6 +199,13 @@ class Matching:
                 return ""  # They are part of the metric's condition.
         column, operator = _COMPARISONS.get(name, (name, "="))
         return f"{self.field(column)} {operator} {self.bind(value)}"
+
+    def _outcome_span(self) -> Iterator[str]:
+        """The tenant and the period for the outcome `o`, so that no plan reads the bodies of other outcomes."""
+        yield self._of_tenant("o")
+        for moment, sign in ((self._filters.since, ">="), (self._filters.until, "<")):
+            if moment is not None:
+                yield f'o."timestamp" {sign} {self.bind(moment)}'
 
     def _has_tag(self, tag: str) -> str:
         readings = [f"{self.field(TAG + key)} = {self.bind(value)}" for key, value in tag_readings(tag)]
@@ -216,12 +235,6 @@ class Matching:
 
 def _all(conditions: Iterable[str]) -> str:
     return " AND ".join(filter(None, conditions)) or "true"
-
-
-def _in_any_case(letter: str) -> str:
-    """One letter as a Postgres regular expression."""
-    cases = {each for each in (letter, letter.lower(), letter.upper(), letter.upper().lower()) if len(each) == 1}
-    return "[" + "".join(f"\\U{ord(each):08x}" for each in sorted(cases)) + "]"
 
 
 def select_traces(

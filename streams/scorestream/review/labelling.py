@@ -24,7 +24,7 @@ from scorestream_schemas import FeedbackSignal
 _SQL = statements(__file__)
 
 NO_QUESTIONS = 'Nothing is asked yet: list metrics under [review] in the settings, such as metrics = ["correct"].'
-_SHOWN = ("input", "output", "steps", "step_details", "data")
+_SHOWN = ("input", "output", "steps", "step_details", "data", "error", "task_id")
 """The fields of an outcome that a reviewer sees. The status and the variant would sway the label."""
 
 
@@ -78,6 +78,8 @@ def trace_to_review(connection: Connection, reviewer: Reviewer, trace_urn: str) 
         ]
     return trace | {
         **{name: outcome.get(name) for name in _SHOWN},
+        # A model's name would give the variant away.
+        "model_calls": [call | {"model": None, "provider": None} for call in outcome.get("model_calls", ())],
         "queue": _origin(assignments, votes),
         "labels": {vote["metric"]: vote["value"] for vote in standing if vote["value"] is not None},
         "comment": next((vote["comment"] for vote in standing if vote["comment"]), None),

@@ -50,6 +50,9 @@ class TraceToReview(Reply):
     steps: list[str] | None
     step_details: list[dict[str, Any]] | None
     data: Any
+    error: dict[str, str] | None
+    task_id: str | None
+    model_calls: Annotated[list[dict[str, Any]], Field(description="Without the models' names, which could sway.")]
     text_expired: bool
     queue: Annotated[Origin, Field(description="What this reviewer's label of it counts as.")]
     labels: Annotated[dict[str, Answer], Field(description="This reviewer's labels, once a worker has stored them.")]

@@ -75,6 +75,8 @@ class TraceRow(NamedTuple):
     environment: str | None = None
     tags: dict[str, str] | None = None
     offline_run: str | None = None
+    error_type: str | None = None
+    model_usage: dict[str, dict[str, float]] | None = None
     config_version: int | None = None
     """Of the rules that scored it. It is noted only while a `rescore` is unfinished."""
     composite_judged: bool | None = None

@@ -48,6 +48,8 @@ class Summary(NamedTuple):
     environment: str | None = None
     tags: dict[str, str] | None = None
     offline_run: str | None = None
+    error_type: str | None = None
+    model_usage: dict[str, dict[str, float]] | None = None
 
     def records(self) -> list[tuple[str, float, float, datetime]]:
         """The source, score, confidence and time of each record that stands, the newest last."""

@@ -39,7 +39,7 @@ TABLES = (
         # Scoring a trace again copies its outcome's tags, and drops an erased actor's kept records.
         text=("tags", "kept"),
         plain="agent variant task_type group_id policy_version pattern_id status metrics tally grades model "
-        "environment offline_run",
+        "environment offline_run error_type model_usage",
         goes_after=("records", "standing_outcomes", "results"),
         counted_as="traces",
         spared="true",

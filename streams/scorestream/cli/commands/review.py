@@ -77,7 +77,7 @@ def _print_sheet(sheet: "Row", is_labelled: bool) -> None:
     lines = [trace["trace_urn"]]
     if not is_labelled:
         lines += ["Its text has expired."] if trace["text_expired"] else []
-        for name in ("input", "output", "steps", "step_details", "data"):
+        for name in ("input", "output", "steps", "step_details", "data", "error"):
             if (value := trace[name]) is not None:
                 text = value if isinstance(value, str) else dumps(value).decode()
                 lines += [f"{name}:", *(f"  {line}" for line in text.splitlines())]

@@ -22,6 +22,7 @@ from scorestream.outcomes.store.deferring import defer_heavy
 from scorestream.outcomes.store.layers import overlaid
 from scorestream.outcomes.store.paths import load_miner, save_miner
 from scorestream.outcomes.store.turns import await_turn
+from scorestream.outcomes.usage import model_usage
 from scorestream.postgres.connection import Connection, columns, text_columns
 from scorestream.postgres.statements import statements
 from scorestream.runtime import outbox
@@ -35,13 +36,13 @@ _SQL = statements(__file__, PAYLOADS=PAYLOADS_SQL)
 COLUMN_FIELDS = (
     *("agent", "variant", "task_type", "group_id", "policy_version", "status", "retry_of", "task_id", "session_id"),
     *("actor_urn", "model", "environment", "tags", "duration_ms", "cost_usd", "input_tokens", "output_tokens"),
-    "offline_run",
+    *("offline_run", "error_type"),
 )
 """The outcome's fields that have a column, so that statements need not parse `body`, which holds them all."""
 _COLUMNS = (
     *("tenant_id", "trace_urn", "timestamp", "arrived_at", "version", "repeat_key", *COLUMN_FIELDS, *Measure._fields),
     *("pattern_score", "efficiency_score", "retried_at", "window_opened_at", "reward_due_at", "rewritten_at", "body"),
-    *("used_trace_count", "text_expired"),
+    *("used_trace_count", "text_expired", "model_usage"),
 )
 
 
@@ -234,6 +235,7 @@ def _row(outcome: Arrived, standing: _Standing) -> tuple[object, ...]:
         outcome.body,
         len(outcome.fields.get("used_traces", ())) or None,
         outcome.text_expired,
+        model_usage(outcome.fields) if "usage_by_model" in outcome.fields else None,
     )
 
 

@@ -171,6 +171,8 @@ class _Search:
             for term in fit.terms:
                 if term.slice.field == each.field and not term.is_step:
                     others = others.minus(self._sums[term.slice])
+            if any(own.n > rest.n for own, rest in zip(self._sums[each], others, strict=True)):
+                others = self.every  # The slices overlap, as those of the models of one run do.
             shift = round(_shift(self._sums[each], others), 4)
             if shift > best.get(each.field, (self._bar,))[0] and self._holds(fit, wider := fit.plus(level), level):
                 best[each.field] = shift, wider

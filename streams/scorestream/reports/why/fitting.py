@@ -72,8 +72,10 @@ class Fit(NamedTuple):
         return Fit(self.split, (*self.terms, term), (*self.factor, (*row, sqrt(left))), (*self.lengths, length))
 
     def _overlap(self, earlier: Term, later: Term) -> int:
-        if earlier.slice.field == later.slice.field:
-            shared = self.split(ALL)[later.slice] if earlier.slice == later.slice else Periods()
+        if earlier.slice == later.slice:
+            shared = self.split(ALL)[later.slice]
+        elif earlier.slice.field == later.slice.field != "model":  # Only of models can a run have several.
+            shared = Periods()
         elif later.slice == ALL:
             shared = self.split(ALL)[earlier.slice]
         else:

@@ -19,8 +19,8 @@ from scorestream_client.filters import CATEGORY, FIELDS, TAG, TraceFilters
 
 _SQL = statements(__file__)
 
-_SEARCHED = [name for name in FIELDS if name != "status"]
-"""The status is part of the score, so it would explain every fall."""
+_SEARCHED = [name for name in FIELDS if name not in ("status", "error")]
+"""The status and the error are part of the score, so they would explain every fall."""
 _STEPS = 96
 _METRIC_TRACES = 10_000
 """Reading a metric is slow, so the metrics of large periods come from a sample of at least about this many of each."""
@@ -46,11 +46,7 @@ def _added(condition: str) -> str:
 
 
 def _inside(matching: Matching, within: Slice) -> str:
-    if within == ALL:
-        return "true"
-    return f"{matching.field(within.field)} " + (
-        "IS NULL" if within.value is None else f"= {matching.bind(within.value)}"
-    )
+    return "true" if within == ALL else matching.within(*within)
 
 
 def _columns(matching: Matching, names: Sequence[str]) -> dict[str, str]:
@@ -175,6 +171,7 @@ class Summer:
             ADDED_AFTER=_added("later"),
             KEPT=kept,
             CATEGORIES=self._categories,
+            BY_MODEL=str("model" in self._searched),
             ID_TAGS=matching.bind(self._id_tags),
         )
         none, middle = (ScoreSums(), ScoreSums()), 2 + len(ScoreSums._fields)

@@ -27,17 +27,21 @@ HAVING count(*) = 2 OR NOT EXISTS (SELECT FROM scorestream.traces t WHERE $WHERE
 -- name: split
 -- The sums of each slice. A row with the field '' has all traces, and a tag's row without a value all that have the tag.
 -- Categories are summed as tags are.
+-- A run that used several models is in the slice of each.
 -- Traces that agree in every column are summed first, and so are those with the same tags, since both are usually few.
 WITH counted AS MATERIALIZED (
     SELECT * FROM (
         SELECT $COLUMNS, t.tags - $ID_TAGS::text[] AS tags, $CATEGORIES AS categories,
-               t."timestamp" >= $SINCE AS later, $SCORED
+               t.model_usage - coalesce(t.model, '') AS other_models, t."timestamp" >= $SINCE AS later, $SCORED
         FROM scorestream.traces t WHERE $WHERE AND t.status IS NOT NULL OFFSET 0) t
     WHERE $COUNTS
 ), parts AS (
     SELECT field, value, later, $NAMES
     FROM (SELECT $COLUMNS, later, $SCORE_SUMS FROM counted t GROUP BY $COLUMNS, later) t,
          LATERAL (VALUES ('', NULL), $PAIRS) pairs(field, value)
+    UNION ALL
+    SELECT 'model', nullif(other, '') COLLATE "C", later, $SCORE_SUMS
+    FROM counted, jsonb_object_keys(other_models) AS other WHERE $BY_MODEL AND other_models IS NOT NULL GROUP BY other, later
     UNION ALL
     SELECT 'tag:' || key, value COLLATE "C", later, $ADDED
     FROM (SELECT tags, later, $SCORE_SUMS FROM counted WHERE tags IS NOT NULL GROUP BY tags, later) t,

@@ -1,9 +1,11 @@
 """The grid of traces."""
 
 from collections import defaultdict
+from contextlib import suppress
 from typing import Annotated, Any, cast
 
 from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import RedirectResponse
 from pydantic import ConfigDict, model_validator
 
 from scorestream.postgres.connection import Connection, Row
@@ -13,10 +15,11 @@ from scorestream.reports.scales import metric_scales
 from scorestream.web.dashboard.addresses import Address
 from scorestream.web.dashboard.grades import grade
 from scorestream.web.dashboard.pages.explore import filter_choices
-from scorestream.web.dashboard.rendering import METRICS_SHOWN, render
+from scorestream.web.dashboard.rendering import METRICS_SHOWN, link, render
 from scorestream.web.dashboard.sessions import Visitor
 from scorestream.web.messages import Json
-from scorestream.web.service import Shared
+from scorestream.web.service import Service, Shared
+from scorestream_schemas.fields import check_id
 
 router = APIRouter()
 
@@ -39,11 +42,24 @@ class _Grid(ListingQuery):
 @router.get("/traces")
 def traces(request: Request, service: Shared, visit: Visitor) -> Response:
     """A filter that cannot be read is named above the form, which keeps all that was typed."""
+    if "find" in request.query_params:
+        return RedirectResponse(_found_at(request, service, visit.tenant_id), 303)
     address = Address(request, _Grid)
     with service.pool.use() as connection:
         page = address.query and _grid_page(connection, visit.tenant_id, address.query)
         choices = filter_choices(connection, visit.tenant_id)
     return render(request, "traces.html", address.status, address=address, page=page, **choices)
+
+
+def _found_at(request: Request, service: Service, tenant_id: str) -> str:
+    """Where the search box leads: to the trace that its text names, or else to a search for its words."""
+    asked = request.query_params
+    text = asked["find"].strip()
+    with suppress(ValueError), service.pool.use() as connection:
+        if browsing.traces_meant_by(connection, tenant_id, check_id(text)):
+            return link("/trace", tenant=tenant_id, urn=text)
+    kept: dict[str, object] = {name: asked.getlist(name) for name in asked if name != "find"}
+    return link("/traces", **kept | {"search": " ".join(text.split()) or None})
 
 
 @router.get("/traces/rows")
