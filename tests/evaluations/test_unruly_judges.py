@@ -22,11 +22,14 @@ def judged(make_module_site):
     patient.write_text(judged.site.config.read_text().replace('"2s"', '"60s"'))
     judged.worker = judged.site.start("worker", env={"JUDGES": polite, "SCORESTREAM_CONFIG": str(patient)})
     judged.site.start("evaluate", "--port", 0, env={"JUDGES": unruly})
-    judged.server = judged.site.start("serve", "--port", 0)
+    server = judged.site.start("serve", "--port", 0)
     judged.send("outage", other=["down:up"], guard=["busy:up"], narrow=["budget:up"])
     judged.send("sound", toxic=[0, 0])
     judged.result("sound", "done", "toxic")
     judged.send("poisoned", toxic=["down:never"])
+    # A call that starting processes keep from the CPU would not count as computing, so wait until they are up.
+    judged.url = server.url
+    judged.result("sound", "skipped", "freezing")
     judged.send("bad", freezing=["regex"], spinning=["spin"], ranked=[0.13, 1], silent=["socket"])
     judged.send("beside", freezing=[0.5], ranked=[0, 0.25, 1])
     return judged
@@ -54,7 +57,7 @@ def test_an_outage_uses_no_attempt_obeys_retry_after_and_says_why_it_waits(judge
     said = [
         site.run("lag", env={"COLUMNS": "200"}).stdout,
         " ".join(one["message"] for one in site.json("doctor") if one["check"] == "evaluations"),
-        unescape(urlopen(f"{judged.server.url}/operations").read().decode()),
+        unescape(urlopen(f"{judged.url}/operations").read().decode()),
     ]
     assert all(reason in text for reason in reasons.values() for text in said)
     assert not site.sql("SELECT FROM rewards WHERE trace_urn = 'outage'")

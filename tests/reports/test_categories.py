@@ -134,5 +134,6 @@ def test_why_names_a_category_and_the_overview_leads_to_its_traces(judged):
         assert (words, "<b>" in card) == ("loop 27 ", False)
         listed = client.get(unescape(address)).text
         assert ("2-24" in listed, "2-25" in listed) == (True, False)
+        assert "category:kind" in client.get("/explore", params={"tenant": "moved"}).text
         assert "kind: loop" in client.get("/trace", params={"tenant": "moved", "urn": "2-0"}).text
     assert re.search(r"kind +done +loop", site.run("show", "2-0", "--tenant", "moved").stdout)

@@ -30,7 +30,7 @@ def test_a_score_is_shown_as_the_value_that_was_sent(source, value, declared, st
         ([], False, True, (0, 1, False)),
         ([JUDGE], None, False, (0, 1, False)),
         ([JUDGE], None, True, (0, 1, True)),
-        ([STARS], False, True, (1, 5, True)),
+        ([STARS], False, True, (1, 5, False)),
         ([STARS, Sent("USER_RATING", (0, 10))], None, True, (-1, 1, True)),
         ([Sent("PATTERN_MATCH", None)], None, True, (0, 0.5, True)),
     ],

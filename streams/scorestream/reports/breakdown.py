@@ -21,7 +21,7 @@ _TAG_KEYS = 500
 
 
 class BreakdownQuery(Filters):
-    by: FieldName = Field(description="Break down by task_type, model, environment, another field, or tag:KEY.")
+    by: FieldName = Field(description="Break down by task_type, model, another field, category:NAME or tag:KEY.")
     metric: Id | None = described_as("metric", "Rank by this metric. Only bounds on it leave traces out.")
     limit: Limit = Field(100, description="How many of the busiest slices to give.")
 

@@ -8,6 +8,7 @@ from fastapi.responses import RedirectResponse
 from scorestream.postgres.connection import Connection, Row
 from scorestream.reports.breakdown import BreakdownQuery, breakdown, tag_keys
 from scorestream.reports.browsing import variants_by_agent
+from scorestream.reports.categories import category_names
 from scorestream.reports.comments import MOST_COMMENTS, CommentQuery, worst_comments
 from scorestream.reports.leaderboards import METRICS_OFFERED, metric_names
 from scorestream.reports.metric_trends import MetricTrendQuery, metric_trends
@@ -16,7 +17,7 @@ from scorestream.web.dashboard.addresses import Address
 from scorestream.web.dashboard.rendering import METRICS_SHOWN, link, render
 from scorestream.web.dashboard.sessions import Visitor
 from scorestream.web.service import Shared
-from scorestream_client.filters import FIELDS, TAG
+from scorestream_client.filters import CATEGORY, FIELDS, TAG
 
 router = APIRouter()
 
@@ -50,7 +51,8 @@ def slices(request: Request, service: Shared, visit: Visitor) -> Response:
         address = Address(request, BreakdownQuery, by="task_type", **_recent(request, hours, _BREAKDOWN_DAYS))
         query = address.query
         found = query and breakdown(connection, tenant_id, query)
-        fields = [*FIELDS, *(TAG + key for key in tag_keys(connection, tenant_id))]
+        categories = [CATEGORY + name for name in category_names(connection, tenant_id)]
+        fields = [*FIELDS, *categories, *(TAG + key for key in tag_keys(connection, tenant_id))]
         shown = {"address": address, "found": found, "fields": fields, **filter_choices(connection, tenant_id)}
     return render(request, "explore/breakdown.html", address.status, hours=hours, **shown)
 
