@@ -5,7 +5,7 @@ import pytest
 from tests.compatibility.releases import RELEASES, settings_of
 from tests.compatibility.surface import surface
 
-_REFUSED_FOR = {"v0_1": "status", "v0_2": "timestamp"}
+_REFUSED_FOR = {"v0_1": ["status"], "v0_2": []}
 
 pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
 
@@ -22,4 +22,4 @@ def test_its_program_runs_unchanged_and_only_its_bad_message_is_refused(make_sit
     address = site.start("serve", "--port", 0).url
     program = site.start(address.removeprefix("http://"), module=f"tests.compatibility.{release.name}.program")
     assert program.wait(240) == 0, program.log
-    assert [letter["reason"].partition(":")[0] for letter in site.read("dead-letters")] == [_REFUSED_FOR[release.name]]
+    assert [letter["reason"].partition(":")[0] for letter in site.read("dead-letters")] == _REFUSED_FOR[release.name]
