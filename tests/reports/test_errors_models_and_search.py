@@ -23,7 +23,9 @@ def two_periods():
     for n in range(600):
         is_later, is_planned = n % 2, n % 3 == 0
         yield {
-            "tenant_id": "why", "trace_urn": f"t{n}", "backfill": True,
+            "tenant_id": "why",
+            "trace_urn": f"t{n}",
+            "backfill": True,
             "status": "failure" if chance.random() < (0.8 if is_later and is_planned else 0.05) else "success",
             "timestamp": (now - timedelta(hours=12 if is_later else 36, seconds=n)).isoformat(),
             "model_calls": [{"model": "big"}] * is_planned + [{"model": "mini"}],
