@@ -91,6 +91,20 @@ def test_errors_are_filtered_and_broken_down_by_type(site, client):
     assert found(client, "text", missing="error") == {"plain", "chat", "russian"}
 
 
+def test_cost_and_tokens_go_to_the_model_that_spent_them_and_each_count_opens_its_traces(site, client):
+    def spent(*filters):
+        slices = site.json("top", "--tenant", "spent", "--by", "model", *filters)
+        return {row["value"]: (row["traces"], row["input_tokens"], row["cost_usd"]) for row in slices}
+
+    assert spent() == {"big": (1, 100_000, 1), "mini": (3, 300, pytest.approx(0.003)), None: (1, 7, None)}
+    assert spent("--model", "big") == {"big": (1, 100_000, 1)}
+    assert spent("--missing", "model") == {None: (1, 7, None)}
+    assert (found(client, "spent", model="big"), found(client, "spent", missing="model")) == ({"both"}, {"unnamed"})
+    assert len(found(client, "spent", model="mini")) == 3
+    [whole] = site.json("top", "--tenant", "spent", "--by", "status")
+    assert (whole["traces"], whole["input_tokens"]) == (3, 100_307)
+
+
 def test_why_names_a_model_that_made_no_last_call_and_never_the_error(site, client):
     [cause] = site.json("why", "--tenant", "why")["causes"]
     assert (cause["field"], cause["value"], cause["kind"]) == ("model", "big", "worse")

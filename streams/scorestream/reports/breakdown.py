@@ -75,9 +75,8 @@ def breakdown(connection: Connection, tenant_id: str | None, query: BreakdownQue
         filters = query if query.has_metric_bounds else query.changed(metric=None)
         matching = Matching(connection, tenant_id, filters, with_offline=field == RUN)
         score = "NULL::float8" if metric is None else matching.metric(metric)
-        rows = matching.dicts(
-            _SQL["slices"], FIELD=matching.field(field), METRIC=score, LIMIT=str(query.limit), **OF_TRACES
-        )
+        parts = _slicing(matching, query) | OF_TRACES
+        rows = matching.dicts(_SQL["slices"], METRIC=score, LIMIT=str(query.limit), **parts)
         scales = scales_across_tenants(connection, {(row["tenant_id"], metric) for row in rows} if metric else ())
     rank = "metric_score" if metric else "composite"
     rows.sort(key=lambda row: (row[rank] is None, -(row[rank] or 0)))
@@ -90,6 +89,20 @@ def breakdown(connection: Connection, tenant_id: str | None, query: BreakdownQue
             scale = scales[row["tenant_id"], metric]
             row["metric"] = scale.described() | {"value": None if mean is None else scale.value(mean), "traces": traces}
     return {"slices": cast(list[SliceFigures], rows), "left_out": left_out}
+
+
+def _slicing(matching: Matching, query: BreakdownQuery) -> dict[str, str]:
+    """The SQL for a slice's value, and for the row that has its cost and tokens.
+
+    A run is in the slice of each model that it used, with what that model spent. A filter on the model keeps only its
+    own slice, since the others would be parts of their models' traces.
+    """
+    if query.by != "model":
+        return {"FIELD": matching.field(query.by), "SPENT": "t", "JOINED": ""}
+    kept = "spent.model IS NULL" if "model" in (query.missing or ()) else "true"
+    if query.model is not None:
+        kept = f"spent.model = {matching.bind(query.model)}"
+    return {"FIELD": "spent.model", "SPENT": "spent", "JOINED": _SQL["each_model"].decode().format(kept=kept)}
 
 
 def tag_keys(connection: Connection, tenant_id: str) -> list[str]:

@@ -14,16 +14,26 @@ FROM (
            $SUCCESS_RATE AS success_rate,
            count(*) FILTER (WHERE status <> 'unknown') AS success_traces,
            count(*) FILTER (WHERE status = 'failure') AS failures,
-           sum(cost_usd) AS cost_usd, count(cost_usd) AS cost_traces,
-           sum(input_tokens) AS input_tokens, sum(output_tokens) AS output_tokens,
+           sum($SPENT.cost_usd) AS cost_usd, count($SPENT.cost_usd) AS cost_traces,
+           sum($SPENT.input_tokens) AS input_tokens, sum($SPENT.output_tokens) AS output_tokens,
            array_agg(duration_ms) AS durations, scorestream.count_and_sum($METRIC) AS metric,
            count(*) OVER () AS slices
-    FROM scorestream.traces t WHERE $WHERE
+    FROM scorestream.traces t $JOINED WHERE $WHERE
     GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2 LIMIT $LIMIT
 ) slice,
 LATERAL (SELECT percentile_cont(ARRAY[0.5, 0.95]) WITHIN GROUP (ORDER BY ms) AS spread
          FROM (SELECT unnest(durations) AS ms) each) timed
 ORDER BY traces DESC, tenant_id, value
+
+-- name: each_model
+-- A row `spent` for each model that the trace `t` used. Without `model_usage`, its one model spent all that it spent.
+JOIN LATERAL (
+    SELECT t.model, t.cost_usd, t.input_tokens, t.output_tokens WHERE t.model_usage IS NULL
+    UNION ALL
+    SELECT nullif(key, '') COLLATE "C", (value -> 'cost_usd')::float8, (value -> 'input_tokens')::integer,
+           (value -> 'output_tokens')::integer
+    FROM jsonb_each(t.model_usage) WHERE t.model_usage IS NOT NULL
+) spent ON {kept}
 
 -- name: tag_keys
 SELECT DISTINCT jsonb_object_keys(tags) COLLATE "C"
