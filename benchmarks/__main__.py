@@ -12,6 +12,7 @@ from pathlib import Path
 
 from benchmarks import sections
 from benchmarks.bench import Bench, local_stack, say
+from benchmarks.platforms import PLATFORMS
 from benchmarks.report import Outcome, as_json, hardware, print_report
 from tests.support.environment import forget_settings
 
@@ -25,16 +26,22 @@ def parse_arguments():
     parser.add_argument("--runs", type=int, default=3, help="how many runs a median is taken over (default 3)")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the figures here")
     parser.add_argument("--no-peers", action="store_true", help="time only scorestream")
+    parser.add_argument(
+        "--product", action="append", choices=PLATFORMS, help="what `platforms` times; repeat it; by default all"
+    )
+    parser.add_argument("--agent-runs", type=int, metavar="N", help="how many runs `platforms` sends to each product")
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.sections if name not in known]:
         parser.error(f"there is no section {unknown[0]}: choose from {', '.join(known)}")
-    if not 0 < arguments.scale < float("inf") or arguments.runs < 1:
-        parser.error("--scale and --runs must be above 0")
+    counts = arguments.runs, arguments.agent_runs
+    if not 0 < arguments.scale < float("inf") or any(count is not None and count < 1 for count in counts):
+        parser.error("--scale, --runs and --agent-runs must be above 0")
     if arguments.json and not arguments.json.parent.is_dir():
         parser.error(f"there is no folder {arguments.json.parent}")
     if sys.platform != "linux":
         parser.error("the benchmark reads peak memory from /proc, so it needs Linux")
     arguments.sections = [name for name in known if name in arguments.sections] or known
+    arguments.product = ["scorestream"] if arguments.no_peers else arguments.product or list(PLATFORMS)
     return arguments
 
 
@@ -56,7 +63,15 @@ def main():
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the servers are stopped.
     forget_settings()
     with local_stack() as (stack, folder):
-        bench = Bench(stack, folder, arguments.scale, arguments.runs, peers=not arguments.no_peers)
+        bench = Bench(
+            stack,
+            folder,
+            arguments.scale,
+            arguments.runs,
+            not arguments.no_peers,
+            arguments.product,
+            arguments.agent_runs,
+        )
         machine = hardware(bench.servers)
         outcomes = [run_section(name, bench) for name in arguments.sections]
     print_report(outcomes, machine, bench)

@@ -32,8 +32,10 @@ def local_stack():
 
 
 class Bench:
-    def __init__(self, stack, folder, scale, runs, peers):
+    def __init__(self, stack, folder, scale, runs, peers, products=(), agent_runs=None):
         self.stack, self.folder, self.scale, self.runs, self.peers = stack, folder, scale, runs, peers
+        self.products, self.agent_runs = products, agent_runs
+        """What the section `platforms` times, and on how many runs of the agent, if not on its own numbers."""
         self.servers = stack.start()
         self.plain_runs = {}
         """Drains so far, by shape. Use `draining.plain_rate(bench)`, which makes them if there are none."""

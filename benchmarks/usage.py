@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 
 
-def _family(pid):
+def family(pid):
     parent = psutil.Process(pid)
     return [parent, *parent.children(recursive=True)]
 
@@ -15,15 +15,15 @@ def _family(pid):
 def cpu_seconds(pid):
     """User and system time of a live process and its descendants, including those that have ended."""
     while True:
-        family = _family(pid)
+        members = family(pid)
         # One that ends meanwhile moves its time to its parent, and so would count twice or not at all.
         with suppress(psutil.NoSuchProcess):
-            return sum(sum(process.cpu_times()[:4]) for process in family)
+            return sum(sum(process.cpu_times()[:4]) for process in members)
 
 
 def peak_memory_mb(pid):
     """The most that a live process has ever had resident, plus the same for its children. A MB is a million bytes."""
-    statuses = [Path(f"/proc/{process.pid}/status").read_text() for process in _family(pid)]
+    statuses = [Path(f"/proc/{process.pid}/status").read_text() for process in family(pid)]
     return (
         sum(int(kibibytes) for status in statuses for kibibytes in re.findall(r"VmHWM:\s+(\d+)", status)) * 1024 / 1e6
     )

@@ -15,6 +15,8 @@ CACHE = ROOT / ".cache" / "environments"
 REQUIREMENTS = {
     "faust": ["faust-streaming==0.15.3", "aiokafka[lz4]==0.14.0", "mode-streaming==0.7.1", "packaging", "uvloop"],
     "gguf": ["gguf", "huggingface-hub", "safetensors"],
+    "mlflow": ["mlflow==3.18.*", "psycopg2-binary"],
+    "phoenix": ["arize-phoenix[pg]==20.26.*", "opentelemetry-sdk<1.45"],
     "quix": ["quixstreams[postgresql]==3.28.*", "rapidfuzz"],
     "trulens": [
         "trulens-core==2.16.*",
@@ -56,7 +58,7 @@ REQUIREMENTS["art"] = ["openpipe-art==0.5.*", *_FOR_THE_THIN_CLIENT]
 # The environments that need another Python than the tests' own. uv looks for it on the PATH, or downloads it.
 PYTHONS = {"art": "3.12"}
 # Compiling must not count in these peers' time or peak memory. The others compile only what they import.
-PRECOMPILED = {"faust", "quix"}
+PRECOMPILED = {"faust", "mlflow", "phoenix", "quix"}
 
 _FOR_THE_AI_SDK = [
     "@opentelemetry/api@1",
