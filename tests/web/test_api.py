@@ -189,7 +189,16 @@ def test_a_trace_from_the_first_day_of_year_one_breaks_no_page(api):
         assert api.admin.get(page, params={"tenant": "ancient", "urn": "t"}).status_code == 200, page
 
 
-def routes(api):
+@pytest.fixture(scope="module")
+def run(api):
+    """Gives `acme` an offline run, which the earlier tests' lists of traces do not expect. Returns how to ask for it."""
+    rollout = outcome(0) | {"trace_urn": f"{SECRET}-rollout", "offline_run": "r", "policy_version": SECRET}
+    assert api.write.post(f"{ACME}/outcomes", json=rollout).status_code == 202
+    api.site.wait()
+    return {"run": {"run": "r"}, "run-step": {"run": "r", "step": SECRET}}
+
+
+def routes(api, run):
     """Every operation in the OpenAPI document, as a request that an admin could make of `acme`.
 
     A feedback link is left out, since it is its own key. test_links.py tests it.
@@ -197,6 +206,7 @@ def routes(api):
     needs = {"trace": {"params": {"urn": "rated"}}, "compare": {"params": {"a": "a", "b": "b"}}}
     needs |= {"breakdown": {"params": {"by": "agent"}}, "session": {"params": {"session_id": SECRET}}}
     needs["calibrate"] = {"params": {"against": f"{SECRET}-metric"}}
+    needs |= {name: {"params": query} for name, query in run.items()}
     needs["review"] = {"json": {"trace_urn": "rated", "skip": True}}
     needs["feedback-links"] = {"json": {"trace_urn": "rated"}}
     for path, methods in api.nobody.get("/openapi.json").json()["paths"].items():
@@ -210,11 +220,11 @@ def routes(api):
     yield "metrics", ("get", "/metrics"), {}
 
 
-def test_every_route_obeys_the_role_and_tenant_of_a_key(api):
+def test_every_route_obeys_the_role_and_tenant_of_a_key(api, run):
     allowed = {"signals": {"write"}, "outcomes": {"write"}, "rewards": {"write"}, "lag": (), "metrics": ()}
     allowed |= {"feedback-links": {"write"}, "review": {"review"}, "confidence": {"read", "write", "review"}}
-    walked = list(routes(api))
-    assert len(walked) == 22
+    walked = list(routes(api, run))
+    assert len(walked) == 25
     for name, request, options in walked:
         assert api.admin.request(*request, **options).is_success, name
         for headers in ({}, bearer("ssk_" + "x" * 43)):
@@ -227,20 +237,20 @@ def test_every_route_obeys_the_role_and_tenant_of_a_key(api):
                 assert (reply.status_code, SECRET in reply.text) == (403, False), (name, key)
 
 
-def test_a_tenants_own_routes_tell_nothing_of_another(api):
-    for name, (method, path), options in routes(api):
+def test_a_tenants_own_routes_tell_nothing_of_another(api, run):
+    for name, (method, path), options in routes(api, run):
         reply = api.other_read.request(method, path.replace("acme", "other"), **options)
         assert reply.status_code < 500 and SECRET not in reply.text and "acme" not in reply.text, name
 
 
-def test_no_page_shows_a_key_anything_of_another_tenant(api):
+def test_no_page_shows_a_key_anything_of_another_tenant(api, run):
     for page in {*PAGES, "/traces/rows"} - {"/sign-in", "/sign-out"}:
-        query = {"/trace": {"urn": "rated"}, "/session": {"session_id": SECRET}}.get(page, {})
-        shown = "acme" if page == "/alerts" else SECRET  # This site has no alerts.
+        query = {"/trace": {"urn": "rated"}, "/session": {"session_id": SECRET}}.get(page, run.get(page[1:], {}))
+        shown = "acme" if page in ("/alerts", "/labels") else SECRET  # This site has no alerts, nor this key labels.
         assert shown in api.admin.get(page, params=query | {"tenant": "acme"}).text, page
         assert api.nobody.get(page, params=query).status_code == 401, page
         assert api.other_write.get(page, params=query).status_code == 403, page
-        own_status = {"/trace": 404, "/session": 404, "/operations": 403}.get(page, 200)
+        own_status = {"/trace": 404, "/session": 404, "/run": 404, "/run-step": 404, "/operations": 403}.get(page, 200)
         for tenant, status in (({"tenant": "acme"}, 403), ({}, own_status)):
             reply = api.other_read.get(page, params=query | tenant)
             assert (reply.status_code, SECRET in reply.text, "acme" in reply.text) == (status, False, False), page
