@@ -123,7 +123,10 @@ def explained(waits: Iterator[Waiting]) -> Iterator[str]:
 
 
 def wait_until_scored(
-    settings: Settings, timeout_seconds: float | None, report: Callable[[Waiting], None] = lambda _: None
+    settings: Settings,
+    timeout_seconds: float | None,
+    report: Callable[[Waiting], None] = lambda _: None,
+    waits: Callable[[Cluster, Connection], Iterator[Waiting]] = barrier,
 ) -> None:
     """Blocks. It fails at once on a server that it cannot reach, but waits out one that goes away meanwhile."""
     deadline = float("inf") if timeout_seconds is None else time.monotonic() + timeout_seconds
@@ -135,7 +138,7 @@ def wait_until_scored(
         while True:
             try:
                 with link.use() as connection:
-                    for waiting in barrier(cluster, connection):
+                    for waiting in waits(cluster, connection):
                         report(waiting)
                         if time.monotonic() > deadline:
                             raise ScorestreamError(

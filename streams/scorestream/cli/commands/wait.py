@@ -12,11 +12,12 @@ if TYPE_CHECKING:
 _HINT_AFTER_SECONDS = 15
 
 
-def wait_for_scores(settings: "Settings", timeout_seconds: float | None) -> None:
+def wait_for_scores(settings: "Settings", timeout_seconds: float | None, evaluations: bool = False) -> None:
     """Wait at the barrier, with a progress bar on a terminal."""
     from rich.progress import Progress
 
-    from scorestream.runtime.barrier import Waiting, wait_until_scored
+    from scorestream.evaluations.barrier import judged
+    from scorestream.runtime.barrier import Waiting, barrier, wait_until_scored
 
     with Progress(console=err, transient=True, disable=not err.is_terminal) as progress:
         task = progress.add_task("Scoring", total=None)
@@ -32,17 +33,18 @@ def wait_for_scores(settings: "Settings", timeout_seconds: float | None) -> None
             if waiting != last:
                 last, hint_at = waiting, time.monotonic() + _HINT_AFTER_SECONDS
             elif time.monotonic() > hint_at:
-                err.print("Nothing is moving. Is `scorestream worker` running?")
+                err.print("Nothing is moving. Is `scorestream worker` running? `scorestream doctor` says what waits.")
                 hint_at = float("inf")
 
-        wait_until_scored(settings, timeout_seconds, report)
+        wait_until_scored(settings, timeout_seconds, report, judged if evaluations else barrier)
 
 
 def wait(
     timeout: Annotated[
         float | None, typer.Option(min=0, help="Give up, with status 1, after this many seconds.")
     ] = None,
+    evaluations: Annotated[bool, typer.Option("--evaluations", help="Also wait for the judges' results.")] = False,
     config: Config = None,
 ) -> None:
     """Return once everything published so far is scored or a dead letter."""
-    wait_for_scores(read_settings(), timeout)
+    wait_for_scores(read_settings(), timeout, evaluations)
