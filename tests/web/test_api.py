@@ -191,7 +191,7 @@ def test_a_trace_from_the_first_day_of_year_one_breaks_no_page(api):
 
 @pytest.fixture(scope="module")
 def run(api):
-    """Gives `acme` an offline run, which the earlier tests' lists of traces do not expect. Returns how to ask for it."""
+    """Gives `acme` an offline run, which the earlier tests do not expect. Returns how to ask for it."""
     rollout = outcome(0) | {"trace_urn": f"{SECRET}-rollout", "offline_run": "r", "policy_version": SECRET}
     assert api.write.post(f"{ACME}/outcomes", json=rollout).status_code == 202
     api.site.wait()
@@ -247,12 +247,12 @@ def test_no_page_shows_a_key_anything_of_another_tenant(api, run):
     for page in {*PAGES, "/traces/rows"} - {"/sign-in", "/sign-out"}:
         query = {"/trace": {"urn": "rated"}, "/session": {"session_id": SECRET}}.get(page, run.get(page[1:], {}))
         shown = "acme" if page in ("/alerts", "/labels") else SECRET  # This site has no alerts, nor this key labels.
-        assert shown in api.admin.get(page, params=query | {"tenant": "acme"}).text, page
+        assert shown in api.admin.get(page, params=query | {"tenant": "acme"}, follow_redirects=True).text, page
         assert api.nobody.get(page, params=query).status_code == 401, page
         assert api.other_write.get(page, params=query).status_code == 403, page
         own_status = {"/trace": 404, "/session": 404, "/run": 404, "/run-step": 404, "/operations": 403}.get(page, 200)
         for tenant, status in (({"tenant": "acme"}, 403), ({}, own_status)):
-            reply = api.other_read.get(page, params=query | tenant)
+            reply = api.other_read.get(page, params=query | tenant, follow_redirects=True)
             assert (reply.status_code, SECRET in reply.text, "acme" in reply.text) == (status, False, False), page
             assert "default-src 'none'" in reply.headers["content-security-policy"]
 
