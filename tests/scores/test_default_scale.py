@@ -46,7 +46,7 @@ def test_a_file_that_does_not_name_it_keeps_the_stored_default_and_off_removes_i
 
 def test_the_migration_keeps_a_stored_numbers_reading_until_a_rescore_gives_it_another(make_site):
     def migrated_scale():
-        old = "regexp_replace(rules::text, ',?\"default_scale\":(null|\\[.*?\\])', '')::json"
+        old = "regexp_replace(rules::text, ',?\"default_scale\":(null|\\[[^]]*\\])', '')::json"
         site.sql(f"UPDATE config_versions SET rules = {old}")
         site.sql(next(MIGRATIONS.glob("*_default_scale.sql")).read_text())
         return site.sql("SELECT rules -> 'scoring' -> 'default_scale' AS scale FROM config_versions")[0]["scale"]

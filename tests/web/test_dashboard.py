@@ -89,7 +89,7 @@ def test_a_shared_url_opens_after_signing_in_and_the_key_keeps_to_its_tenant(sta
         if key == "wrong":
             expect(page.locator("form .notice")).to_have_text("That key is unknown or revoked.")
     expect(page.locator("#grid tbody a")).to_have_text(["old-0000"])
-    expect(page.locator("nav a")).to_have_text(["Overview", "Traces", "Explore", "Review", "Patterns", "A/B"])
+    expect(page.locator("nav a")).to_have_text(["Overview", "Traces", "Explore", "Review", "Patterns", "A/B", "Runs"])
     assert page.goto("/traces?tenant=lab").status == 403
     page.get_by_role("button", name="Sign out").click()
     expect(page.get_by_role("heading")).to_have_text("Sign in")

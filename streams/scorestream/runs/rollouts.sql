@@ -88,6 +88,7 @@ SELECT m.trace_urn, m.status, m.reward, coalesce(m.grades::jsonb, '{}') AS grade
 FROM (SELECT * FROM (
 {ROLLOUTS}
       ) rollouts WHERE group_id IS NOT DISTINCT FROM %(group_id)s::text
-      ORDER BY reward DESC NULLS LAST, trace_urn LIMIT %(limit)s) m
-JOIN scorestream.standing_outcomes o ON o.trace_urn = m.trace_urn AND o.tenant_id = %(tenant_id)s
+      ORDER BY reward DESC NULLS LAST, trace_urn LIMIT %(limit)s) m,
+     LATERAL (SELECT body, text_expired FROM scorestream.standing_outcomes
+              WHERE trace_urn = m.trace_urn AND tenant_id = %(tenant_id)s OFFSET 0) o
 ORDER BY m.reward DESC NULLS LAST, m.trace_urn

@@ -3,9 +3,10 @@
 SELECT set_config('jit', 'off', true), set_config('work_mem', '64MB', true)
 
 -- name: changed_steps
-SELECT step FROM (SELECT DISTINCT step FROM scorestream.run_changes WHERE tenant_id = %(tenant_id)s AND run = %(run)s) c
-WHERE NOT EXISTS (SELECT FROM scorestream.run_steps s
-                  WHERE (s.tenant_id, s.run, s.step) = (%(tenant_id)s, %(run)s, c.step) AND (s.sums ->> 'rollouts')::bigint > %(most)s)
+SELECT step FROM scorestream.run_changes WHERE tenant_id = %(tenant_id)s AND run = %(run)s
+EXCEPT
+SELECT step FROM scorestream.run_steps
+WHERE tenant_id = %(tenant_id)s AND run = %(run)s AND (sums ->> 'rollouts')::bigint > %(most)s
 
 -- name: steps
 SELECT sums::text FROM scorestream.run_steps WHERE tenant_id = %(tenant_id)s AND run = %(run)s AND step <> ALL(%(fresh)s::text[])
