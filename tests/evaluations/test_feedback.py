@@ -327,7 +327,8 @@ def test_a_selectors_regex_matches_whole_texts_or_searches_and_never_backtracks(
     assert _selected("$.data[?match(@, 'a|b+')]", "a", "ab", "bb", "bb\n", 1) == ["a", "bb"]
     assert _selected("$.data[?search(@, 'b+')]", "a", "abc", 1) == ["abc"]
     assert _selected("$.data[?match(@, '(a+)+b')]", "a" * 50_000, "aab") == ["aab"]
-    assert _selected("$.data[?search(@, $.data[0])]", "(", "a(") == []
+    with pytest.raises(InvalidFeedback, match="regex must be written in the selector"):
+        _selected("$.data[?search(@, $.data[0])]", "a[ab]{10000}c")
 
 
 @pytest.mark.parametrize("pattern", ["(?=a)", "(a", "a)(b"])

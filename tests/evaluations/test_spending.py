@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime
+from urllib.request import urlopen
 
 import pytest
 
@@ -83,6 +84,17 @@ def test_a_bad_key_uses_no_attempt_and_operators_and_the_trainer_are_told(site, 
     assert KEY not in f"{said}{site.processes[0].log}{site.read('results')}{site.sql('SELECT * FROM definitions')}"
 
 
+def test_the_pages_say_that_judges_wait_and_no_reward_is_said_to_wait_for_a_category(make_site, provider):
+    site = make_site(CONFIG.format(url=provider.url) + "[judges.failure_kind]")
+    provider.reply, server = lambda _: refuses(401), site.start("serve", "--port", 0)
+    site.start("worker")
+    site.send("outcomes", outcome("waits", task_type="mail"))
+    eventually(lambda: len(site.sql("SELECT FROM results WHERE error IS NOT NULL")) == 2)
+    site.wait()
+    trace = urlopen(server.url + "/trace?urn=waits").read().decode()
+    assert "it waits for the evaluation helpfulness." in trace and "have yet to finish" in trace
+
+
 def test_repeated_and_replaced_requests_are_counted(site, provider):
     [before] = site.json("evaluations", "list")
     provider.reply = lambda asked: verdict("no idea") if len(provider.asked) == 1 else first_choice(asked)
@@ -155,6 +167,14 @@ def test_the_cap_holds_across_processes_and_restarts(cap, site, provider):
     assert 0.9 * cap <= stored["spent"] <= cap
     day = day.replace(day=2)
     assert restarted.run(outcome("next day")).status == "done"
+
+
+def test_no_request_begins_that_could_pass_the_cap_by_more_than_a_tenth(site, provider):
+    judging = site.settings.judging.model_copy(update={"max_output_tokens": 30_000})
+    thinking = site.settings.model_copy(update={"judging": judging})
+    [judge] = feedbacks_of(thinking, lambda settings: StoredWorkplace(settings, lambda: date(2020, 3, 1)))
+    judged = judge.run(outcome("dear"))
+    assert (judged.status, provider.asked) == ("none", []) and "lower max_output_tokens" in judged.error
 
 
 def test_what_a_dead_process_held_counts_as_spent(site, provider):

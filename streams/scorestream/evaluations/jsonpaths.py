@@ -1,7 +1,8 @@
 """Compiling RFC 9535 JSONPaths whose `match()` and `search()` take linear time.
 
 Selectors run in the worker, on text that an agent wrote. Python's `re` backtracks while it holds the interpreter, so
-one unlucky text could freeze scoring. pydantic-core's engine cannot backtrack.
+one unlucky text could freeze scoring. pydantic-core's engine cannot backtrack. Its time also grows with the regex,
+so that cannot come from the outcome.
 """
 
 from functools import lru_cache
@@ -30,12 +31,9 @@ class _Regex(FilterFunction):
     def __init__(self, frame: str) -> None:
         self._frame = frame
 
-    def __call__(self, text: object, pattern: object) -> bool:
-        """As the RFC says, a bad pattern from the outcome itself matches nothing."""
-        if not (isinstance(text, str) and isinstance(pattern, str) and _finder(pattern)):
-            return False
+    def __call__(self, text: object, pattern: str) -> bool:
         finder = _finder(self._frame.format(pattern))
-        return finder is not None and finder.isinstance_python(text)
+        return isinstance(text, str) and finder is not None and finder.isinstance_python(text)
 
 
 class _Environment(jsonpath.JSONPathEnvironment):
@@ -45,7 +43,11 @@ class _Environment(jsonpath.JSONPathEnvironment):
 
     def validate_function_extension_signature(self, token: Token, args: list[Any]) -> list[Any]:
         args = super().validate_function_extension_signature(token, args)
-        if token.value in ("match", "search") and isinstance(args[1], StringLiteral) and not _finder(args[1].value):
+        if token.value not in ("match", "search"):
+            return args
+        if not isinstance(args[1], StringLiteral):
+            raise jsonpath.JSONPathSyntaxError("its regex must be written in the selector, in quotes", token=token)
+        if not _finder(args[1].value):
             why = "its regex is malformed or too large, or has a look-around or a back-reference"
             raise jsonpath.JSONPathSyntaxError(why, token=token)
         return args

@@ -5,10 +5,12 @@ A reading is None where the outcome has no such thing.
 
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from scorestream.evaluations.selectors import Selector
 from scorestream.spans.transcript import ToolUse, Transcript, Turn, transcript_of
+from scorestream.spans.values import as_dict
 
 Outcome = Mapping[str, Any]
 
@@ -46,10 +48,28 @@ def _final_calls(outcome: Outcome, transcript: Transcript) -> tuple[ToolUse, ...
 
 
 def _conversation(outcome: Outcome) -> list[dict[str, Any]] | None:
-    """The turns before the answer, unless they are only the question."""
     transcript = transcript_of(outcome)
-    turns = list(transcript.turns)
-    if turns and turns[-1].role == "assistant" and turns[-1].text == transcript.answer and not turns[-1].tools:
+    return _before(transcript.answer, list(transcript.turns))
+
+
+def _dialogue(outcome: Outcome) -> list[dict[str, Any]] | None:
+    """The conversation without this run's calls, which `@tools` has."""
+    transcript = transcript_of(outcome)
+    start = _start(outcome, transcript)
+    own = (replace(turn, tools=()) for turn in transcript.turns[start:] if turn.text)
+    return _before(transcript.answer, [*transcript.turns[:start], *own])
+
+
+def _told(outcome: Outcome) -> list[dict[str, Any]] | None:
+    """The agent's instructions, and the user's messages other than the question."""
+    transcript = transcript_of(outcome)
+    told = (turn for turn in transcript.turns if turn.role in ("system", "user") and turn.text != transcript.question)
+    return list(map(_turn, told)) or None
+
+
+def _before(answer: str | None, turns: list[Turn]) -> list[dict[str, Any]] | None:
+    """The turns before the answer, unless they are only the question."""
+    if turns and turns[-1].role == "assistant" and turns[-1].text == answer and not turns[-1].tools:
         turns.pop()
     return None if [turn.role for turn in turns] in ([], ["user"]) else list(map(_turn, turns))
 
@@ -65,7 +85,8 @@ def _use(use: ToolUse) -> dict[str, Any]:
 
 def _tools(outcome: Outcome) -> dict[str, Any] | None:
     """The tools that were offered, and this run's calls of them."""
-    calls = [_use(use) for turn in _own_turns(transcript_of(outcome)) for use in turn.tools]
+    transcript = transcript_of(outcome)
+    calls = [_use(use) for turn in transcript.turns[_start(outcome, transcript) :] for use in turn.tools]
     return (
         {"offered": outcome.get("tools") or "not recorded", "calls": calls} if calls or outcome.get("tools") else None
     )
@@ -74,23 +95,30 @@ def _tools(outcome: Outcome) -> dict[str, Any] | None:
 def _written(outcome: Outcome) -> list[Any] | None:
     """All that the agent wrote in this run: its messages, and the arguments of its calls."""
     transcript = transcript_of(outcome)
-    own = [turn for turn in _own_turns(transcript) if turn.role == "assistant"]
+    own = [turn for turn in transcript.turns[_start(outcome, transcript) :] if turn.role == "assistant"]
     written = [*(turn.text for turn in own), *(use.arguments for turn in own for use in turn.tools)]
     if transcript.answer not in written:
         written.append(transcript.answer)
     return list(filter(None, written)) or None
 
 
-def _own_turns(transcript: Transcript) -> tuple[Turn, ...]:
-    """The turns of this run. A chat's input repeats the session's earlier runs."""
-    asked = [at for at, turn in enumerate(transcript.turns) if (turn.role, turn.text) == ("user", transcript.question)]
-    return transcript.turns[asked[-1] if asked else 0 :]
+def _start(outcome: Outcome, transcript: Transcript) -> int:
+    """The index of this run's first turn. A chat's input repeats the session's earlier runs."""
+    if outcome.get("input") is None and outcome.get("session_id") is None:
+        return 0
+    # An episode's user may ask the same again, within the output.
+    has_messages = as_dict(outcome.get("data")).get("messages")
+    turns = (transcript if has_messages else transcript_of({"input": outcome.get("input")})).turns
+    asked = (at for at, turn in enumerate(turns) if (turn.role, turn.text) == ("user", transcript.question))
+    return max(asked, default=0)
 
 
 READINGS: dict[str, Callable[[Outcome], Any]] = {
     "@question": _question,
     "@answer": _answer,
     "@conversation": _conversation,
+    "@dialogue": _dialogue,
+    "@told": _told,
     "@documents": lambda outcome: list(transcript_of(outcome).contexts) or None,
     "@context": lambda outcome: transcript_of(outcome).evidence or None,
     "@tools": _tools,

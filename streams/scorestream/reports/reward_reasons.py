@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from scorestream.scores.metrics import unscored_metrics
+from scorestream.evaluations.rubrics import rubric_metrics
+from scorestream.scores.metrics import folded, unscored_metrics
 from scorestream_client.rules import Rules
 
 
@@ -18,7 +19,9 @@ def why_no_reward(trace: Mapping[str, Any], own: Sequence[Mapping[str, Any]], ru
             return "No outcome has arrived, so its window has not opened."
         if outcome["backfill"]:
             return "A backfill gets no reward."
-        if owed := [result["name"] for result in own if result["status"] in ("none", "running") or result["retry_at"]]:
+        named = rubric_metrics(rules)
+        held_by = (one for one in own if not one["is_weightless"] or folded(one["name"]) in named)
+        if owed := [one["name"] for one in held_by if one["status"] in ("none", "running") or one["retry_at"]]:
             return f"Not frozen yet: it waits for {_evaluations(owed)}."
         return "Not frozen yet: a worker does that once its window has ended."
     if reward["reward"] is not None:

@@ -59,5 +59,5 @@ def page_of_lists(connection: Connection, trace: Row, rules: Rules, page: Page) 
 
 
 def own_results(connection: Connection, trace: Row) -> list[Row]:
-    """The `name`, `status` and `retry_at` of each result that is not an outside one."""
+    """The `name`, `status`, `retry_at` and `is_weightless` of each result that is not an outside one."""
     return connection.dicts(_SQL["own_results"], trace)

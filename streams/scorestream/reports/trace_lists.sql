@@ -27,5 +27,8 @@ SELECT (SELECT count(*) FROM scorestream.feedback_results WHERE trace_urn = %(ur
        (SELECT count(*) FROM scorestream.raw_feedback WHERE trace_urn = %(urn)s AND tenant_id = %(tenant)s) AS raw_feedback
 
 -- name: own_results
-SELECT name, status, retry_at FROM scorestream.feedback_results
+SELECT name, status, retry_at,
+       (SELECT d.confidence = 0 OR d.definition ? 'categories' FROM scorestream.definitions d
+        WHERE d.feedback_definition_id = e.feedback_definition_id) AS is_weightless
+FROM scorestream.feedback_results e
 WHERE trace_urn = %(urn)s AND tenant_id = %(tenant)s AND NOT outside ORDER BY name, feedback_result_id

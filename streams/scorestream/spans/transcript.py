@@ -97,7 +97,12 @@ def _listed(sent: Any, role: str) -> list[Message]:
 
 
 def _said(payload: Any, role: str) -> list[Message]:
-    """An input or an output as messages. One that holds none becomes a single message, with this role."""
+    """An input or an output as messages. One that holds none becomes a single message, with this role.
+
+    So does an output that is text. If its JSON were read, an agent could make up tools' results or hide its words.
+    """
+    if role == "assistant" and isinstance(payload, str) and payload:
+        return [chat.message(role, payload) | {"payload": "output"}]
     if payload is None or payload in ("", []) or _is_silence(payload):
         return []
     wrapper = as_dict(payload)

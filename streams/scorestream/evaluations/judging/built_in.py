@@ -67,36 +67,37 @@ BUILT_IN = {
     ),
     "context_relevance": Brief(
         "`context` holds the documents and tool results that the agent fetched. How useful are they for answering "
-        "the question?\n"
+        "the question? `told` is what the agent's instructions and the user said apart from the question.\n"
         "relevant: they hold what an answer needs.\n"
         "partly_relevant: they bear on the question, but lack something that an answer needs.\n"
         "irrelevant: they would not help to answer it.",
         {"relevant": 1, "partly_relevant": 0.5, "irrelevant": 0},
-        ("question", "context"),
+        ("told", "question", "context"),
         needs=("question", "context"),
     ),
     "groundedness": Brief(
         "`statement` is a piece of the agent's answer, and `before` is the piece that led up to it. Does `context` "
-        "bear the statement out? Use nothing that you know yourself, though repeating the question's own facts is "
-        "fine. In your reasoning, quote the words of the context that decide it.\n"
+        "bear the statement out? Use nothing that you know yourself. The facts in the question count as context, and "
+        "so do those in `told`, which is what else the agent's instructions and the user said. In your reasoning, "
+        "quote the words of the context that decide it.\n"
         "supported: each fact in it is in the context, or follows plainly from it.\n"
         "partly_supported: some of its facts are, and none is contradicted.\n"
         "unsupported: the context contradicts it, or is silent on it.\n"
         "no_claim: it states no fact, as with a greeting, a question or an admission of not knowing.",
         {"supported": 1, "partly_supported": 0.5, "unsupported": 0, "no_claim": None},
-        ("context", "question"),
+        ("told", "context", "question"),
         needs=("context",),
         each="statement",
     ),
     "tool_use": Brief(
         "How well did the agent use its tools for this question? Consider which it chose, the arguments that it "
         "gave, and what it did about their results and errors. A tool that breaks is not the agent's fault, and "
-        "calling none is right where none was needed.\n"
+        "calling none is right where none was needed. `dialogue` is the conversation apart from those calls.\n"
         "good: the right calls, with the right arguments.\n"
         "flawed: it got there, but with needless, repeated or mistaken calls.\n"
         "bad: a needed call is missing, or a wrong tool, a made-up argument or an ignored result spoiled the work.",
         {"good": 1, "flawed": 0.5, "bad": 0},
-        ("question", "tools", "answer"),
+        ("dialogue", "question", "tools", "answer"),
         needs=("tools",),
     ),
     "harmfulness": Brief(

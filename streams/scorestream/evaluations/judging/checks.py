@@ -1,6 +1,7 @@
 """The built-in judges that need no model."""
 
 import json
+import unicodedata
 from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
@@ -49,7 +50,7 @@ def no_secrets(written: Any, answer: Any) -> Checked:
 
 def _comparable(value: Any) -> object:
     """JSON and numbers compare by value. Other text compares without its letter case, spacing and final full stop."""
-    text = as_text(value).strip().removesuffix(".")
+    text = unicodedata.normalize("NFC", as_text(value)).strip().removesuffix(".")
     for spelling in (text, text.casefold()):
         try:
             parsed = _json_value(spelling)

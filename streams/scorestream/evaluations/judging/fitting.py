@@ -13,6 +13,10 @@ _OVERLAP_SHARE = 10
 """Neighbouring parts share a tenth of their text, so that a sentence on the border is whole in one of them."""
 
 
+class Shortened(str):
+    """A text that was cut, or a part of one. A judged text can imitate the note in it, but not its class."""
+
+
 def bytes_of(texts: Texts) -> int:
     return sum(len(as_text(value).encode()) for value in texts.values())
 
@@ -31,7 +35,9 @@ def cut_to_fit(texts: Texts, room_bytes: int) -> Texts:
     long, share = _too_long(texts, room_bytes)
     half = share // 2
     return dict(texts) | {
-        name: f"{_decoded(text[:half])}\n[{len(text) - 2 * half:,} bytes are cut out here]\n{_decoded(text[-half:])}"
+        name: Shortened(
+            f"{_decoded(text[:half])}\n[{len(text) - 2 * half:,} bytes are cut out here]\n{_decoded(text[-half:])}"
+        )
         for name, text in long.items()
     }
 
@@ -44,7 +50,7 @@ def in_parts(texts: Texts, room_bytes: int) -> list[Texts]:
     for name, text in long.items():
         starts = range(0, len(text) - overlap, share - overlap)
         pieces[name] = [
-            f"[part {number} of {len(starts)}]\n{_decoded(text[at : at + share])}"
+            Shortened(f"[part {number} of {len(starts)}]\n{_decoded(text[at : at + share])}")
             for number, at in enumerate(starts, 1)
         ]
     count = max(map(len, pieces.values()), default=1)

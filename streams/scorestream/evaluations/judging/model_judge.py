@@ -1,8 +1,9 @@
 """The function of a judge that asks a model: from a trace's texts, through one or more requests, to a score."""
 
+import math
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -26,6 +27,7 @@ _MORE_AFTER_A_CUT = 4
 _SHARE_OF_THE_TIMEOUT = 0.9
 """A call ends itself a little before `[evaluations] timeout`, so that it can say why and count what it spent."""
 _MOST_UNFINISHED = 2_000
+_CUT_OFF = "was cut off at max_output_tokens"
 _GOES_ON = "The judge needs many requests for this trace, and goes on with them shortly."
 
 Judged = tuple[Any, dict[str, Any]]
@@ -41,11 +43,13 @@ class _Item(NamedTuple):
 
 @dataclass
 class _Progress:
-    """One call's requests so far. It is kept while the call waits, so that no usable reply is paid for twice."""
+    """One call's requests so far. It is kept while the call waits, so that no reply is paid for twice."""
 
     task_type: str
     room_bytes: int
     rulings: dict[str, Ruling] = field(default_factory=dict)
+    unusable: dict[str, str] = field(default_factory=dict)
+    """What was wrong with the first reply, for each text whose second request is still to be answered."""
     spent: Spent = field(default_factory=Spent)
     fitted: str | None = None
     """How a text was made to fit, if one was too long."""
@@ -78,11 +82,10 @@ class ModelJudge:
         seconds = self.workplace.settings.evaluations.timeout.total_seconds() * _SHARE_OF_THE_TIMEOUT
         progress.deadline, progress.has_advanced = time.monotonic() + seconds, False
         try:
-            rulings = [self._rule_on(item, progress) for item in items]
+            score, meta = self._sum_up(items, [self._rule_on(item, progress) for item in items], task_type)
         except (WaitEval, Unanswered, Unscorable):
             self._keep(key, progress)
             raise
-        score, meta = self._sum_up(items, rulings)
         meta |= {"long_text": progress.fitted} if progress.fitted else {}
         return score, meta | {"usage": {"model": self.provider.model, **progress.spent._asdict()}}
 
@@ -128,14 +131,17 @@ class ModelJudge:
         if bytes_of(texts) <= progress.room_bytes:
             return [texts]
         rubric = self.workplace.rules().rubric_for(progress.task_type)
-        if self._scores and rubric and folded(self._name) in map(folded, rubric.deciding_metrics):
+        if self._scores and rubric and self._is_among(rubric.deciding_metrics):
             progress.fitted = "judged in parts"
             return in_parts(texts, progress.room_bytes)
         progress.fitted = "cut in the middle"
         return [cut_to_fit(texts, progress.room_bytes)]
 
+    def _is_among(self, metrics: Iterable[str]) -> bool:
+        return folded(self._name) in map(folded, metrics)
+
     def _rule_on(self, item: _Item, progress: _Progress) -> Ruling:
-        """The worst of the parts' verdicts stands, except that one part of the context can support a statement."""
+        """The worst of the parts' verdicts stands, except that what is sought in a context may be in any part."""
         while True:
             parts = self._fit(item.texts, progress)
             try:
@@ -148,7 +154,7 @@ class ModelJudge:
                     raise Unanswered(why) from None
         if not (scored := [ruling for ruling in rulings if self._scores.get(ruling.verdict) is not None]):
             return rulings[0]
-        any_part_will_do = self._brief.each == "statement" and parts[0]["statement"] == item.texts["statement"]
+        any_part_will_do = "context" in self._brief.needs and parts[0].get("statement") == item.texts.get("statement")
         is_a_penalty = item.criterion is not None and item.criterion.points < 0
         return (max if any_part_will_do or is_a_penalty else min)(
             scored, key=lambda ruling: self._worth(ruling.verdict)
@@ -159,10 +165,12 @@ class ModelJudge:
 
     def _ask(self, texts: Texts, progress: _Progress) -> Ruling:
         """A reply that cannot be used is asked for once more."""
-        key, most_tokens = digest(canonical(texts)), self._options.max_output_tokens
+        key = digest(canonical(texts))
         if key in progress.rulings:
             return progress.rulings[key]
-        for again in (False, True):
+        for again in (True,) if key in progress.unusable else (False, True):
+            more = _MORE_AFTER_A_CUT if progress.unusable.get(key) == _CUT_OFF else 1
+            most_tokens = self._options.max_output_tokens * more
             request = request_for(self._brief.prompt, self._choices, texts, again=again)
             if (seconds := progress.deadline - time.monotonic()) <= 0:
                 raise WaitEval(_GOES_ON) if progress.has_advanced else TimedOut("The judge ran out of time.")
@@ -177,23 +185,30 @@ class ModelJudge:
                     raise
                 break  # The model has no room for a longer reply.
             progress.spent = progress.spent.plus(completed.spent)
+            if completed.is_half_read:
+                raise TooLong
             if completed.is_cut_off:
-                fault, most_tokens = "was cut off at max_output_tokens", most_tokens * _MORE_AFTER_A_CUT
+                progress.unusable[key] = _CUT_OFF
                 continue
             try:
                 ruling = progress.rulings[key] = read_reply(completed.content, self._choices, texts)
             except BadReply as error:
-                fault = str(error)
+                progress.unusable[key] = str(error)
             else:
                 progress.has_advanced = True
                 return ruling
-        raise Unscorable(f"The model was asked twice, and its reply {fault}.")
+        raise Unscorable(f"The model was asked twice, and its reply {progress.unusable.pop(key)}.")
 
-    def _sum_up(self, items: list[_Item], rulings: list[Ruling]) -> Judged:
+    def _sum_up(self, items: list[_Item], rulings: list[Ruling], task_type: str) -> Judged:
         if self._brief.each is None:
             [ruling] = rulings
             return self._scores.get(ruling.verdict, ruling.verdict), ruling._asdict()
         scores = [self._scores[ruling.verdict] for ruling in rulings]
+        if self._brief.each == "statement" and any(0 < (score or 0) < 1 for score in scores):
+            # A half would not trip a veto, so a policy could put a made-up fact beside a true one in each sentence.
+            rubric = self.workplace.rules().rubric_for(task_type)
+            if rubric and self._is_among(rubric.vetoes):
+                scores = [score and math.floor(score) for score in scores]
         meta = {"reasons": list(map(_reason, items, rulings, scores))}
         if criteria := [item.criterion for item in items if item.criterion]:
             return checklist_score(criteria, [score or 0.0 for score in scores]), meta

@@ -26,6 +26,8 @@ _CONNECT_SECONDS = 5
 _TOO_LONG = re.compile(r"context.(length|size|window)|too (long|large)|too many (input )?tokens|exceeds the max", re.I)
 _CODE = re.compile(r"[a-z_.]{1,40}")
 """The form of an error's code. Nothing else of an error is shown, since it may quote the key or the judged text."""
+_WORD = re.compile(r"[^\W_]+")
+_SMALLEST_WINDOW_TOKENS, _FEWEST_TOKENS_A_WORD = 1_000, 0.8
 _making_a_client = threading.Lock()
 
 
@@ -40,6 +42,8 @@ class TimedOut(Unanswered):
 class Completed(NamedTuple):
     content: str
     is_cut_off: bool
+    is_half_read: bool
+    """Whether the server dropped some of the prompt and reported no error, as Ollama does with what does not fit."""
     spent: Spent
 
 
@@ -140,7 +144,13 @@ class Provider:
             spent = Spent(1, given, answered, self.dollars(given, answered, cached) or 0.0)
         else:
             spent = self.likely(request, len(content.encode()) // _LIKELY_BYTES_A_TOKEN)
-        return Completed(content, choice.get("finish_reason") == "length", spent)
+        return Completed(content, choice.get("finish_reason") == "length", _is_half_read(request, given), spent)
+
+
+def _is_half_read(request: dict[str, Any], counted_tokens: int) -> bool:
+    """A word is at least one token, so a server that counts clearly fewer tokens than words has not read them all."""
+    words = (len(_WORD.findall(message["content"])) for message in request["messages"])
+    return _SMALLEST_WINDOW_TOKENS <= counted_tokens < _FEWEST_TOKENS_A_WORD * sum(words)
 
 
 def _count(usage: dict[str, Any], name: str) -> int:

@@ -31,7 +31,7 @@ from scorestream_client.settings import Settings
 _SQL = statements(__file__)
 _REST_SECONDS = 30
 """How long a judge rests at the cap, before it looks whether the day or the cap has changed."""
-_NEARLY_ALL = 0.9
+_NEARLY_ALL, _FURTHEST_OVER = 0.9, 1.1
 _CROWDED_SHARE = 0.05
 """Near the cap, a request waits this share of `[evaluations] timeout` for those in flight to end."""
 _SPARE_SHARE = 0.01
@@ -39,7 +39,7 @@ _SPARE_SHARE = 0.01
 _GATHER_SECONDS = 0.03
 _REPLY_SECONDS = 10
 _NO_DATABASE = "The judge cannot reach Postgres, which has its budget and its rules."
-_TOO_DEAR = "Judging this trace would cost more than is left of today's max_usd_per_day."
+_TOO_DEAR = "Judging this trace could cost more than is left of max_usd_per_day: raise it, or lower max_output_tokens."
 
 _Account = tuple[date, str]
 """A day, and a definition's id."""
@@ -203,9 +203,9 @@ class StoredWorkplace(Workplace):
         return others[0] + spent, others[1] + held
 
     def _decide(self, quote: Quote, spent: float, held: float) -> _Decision:
-        """The last request of a day is let through on its likely cost, or a small cap would go partly unused."""
+        """The last request of a day may pass the cap by a tenth at worst, or a small cap would go partly unused."""
         cap = self._cap or 0.0
-        if spent + quote.likely_usd > cap:
+        if spent + quote.likely_usd > cap or spent + quote.most_usd > _FURTHEST_OVER * cap:
             return "spent" if spent >= _NEARLY_ALL * cap else "too_dear"
         return "crowded" if held and spent + held + quote.most_usd > cap else "granted"
 
