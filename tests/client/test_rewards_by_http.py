@@ -137,9 +137,11 @@ def test_a_trainer_is_told_why_a_result_waits(served, caplog):
     assert caplog.messages == ["The judge 'tests' waits. The provider answered 429."]
 
 
-def test_erasing_a_trace_takes_its_claim(served):
-    served.post([outcome := rollout(10)])
+def test_erasing_a_trace_takes_its_claim_and_a_retry_is_refused_at_once(served):
+    [first] = served.post([outcome := rollout(10)]).json()
     served.site.run("erase", "--tenant", "acme", "--trace", outcome["trace_urn"], "--yes")
+    with pytest.raises(InvalidEvent, match="was erased"):
+        by_http(served, timeout_seconds=20).score([outcome | {"timestamp": first["timestamp"]}])
     assert served.site.sql("SELECT FROM reward_requests WHERE trace_urn = %s", outcome["trace_urn"]) == []
 
 

@@ -1,5 +1,8 @@
 """Which run a RewardFunction's outcomes belong to."""
 
+import sys
+from types import SimpleNamespace
+
 import pytest
 
 from scorestream import RewardFunction, SettingsError
@@ -25,6 +28,15 @@ def test_a_given_name_comes_before_the_launchers_id_and_is_not_logged(run_of, ca
     assert run_of(TORCHELASTIC_RUN_ID="abc", SLURM_JOB_ID="7") == "abc"
     assert run_of(TORCHELASTIC_RUN_ID="none", SLURM_JOB_ID="7") == "7"
     assert not caplog.text
+
+
+def test_rays_job_is_named_with_its_session_and_a_client_that_knows_none_falls_back(run_of, monkeypatch):
+    context = SimpleNamespace(worker=SimpleNamespace(node=SimpleNamespace(session_name="s")), get_job_id=lambda: "01")
+    ray = SimpleNamespace(is_initialized=lambda: True, get_runtime_context=lambda: context)
+    monkeypatch.setitem(sys.modules, "ray", ray)
+    assert run_of(SLURM_JOB_ID="7") == "s-01"
+    del context.worker.node
+    assert run_of(SLURM_JOB_ID="7") == "7"
 
 
 def test_a_made_up_name_is_new_and_logged(run_of, caplog):

@@ -12,6 +12,9 @@ infer_retries = "10m"
 [rubrics.coding]
 gate = "tests"
 
+[rubrics.graded]
+shares = { COMPLAINTS = 1 }
+
 [evaluations]
 modules = ["tests.runs.judges"]
 max_attempts = 1

@@ -100,6 +100,49 @@ def test_a_run_that_plays_a_session_again_has_not_retried_it(site, tenant):
     site.send("outcomes", *outcomes(tenant, "again", 1, "success", 30, **asked, offline_run="r"))
     site.wait()
     assert [row["composite"] for row in site.json("top", "--tenant", tenant)] == [1]
+    for options, urn in (((), "live-0"), (("--run", "r"), "again-0")):
+        session = site.json("session", "s", "--tenant", tenant, *options)
+        assert (session["traces"], [turn["trace_urn"] for turn in session["turns"]]) == (1, [urn])
+
+
+@pytest.mark.parametrize("is_named_first", [False, True])
+def test_an_offline_outcome_moves_the_traces_that_it_names_only_while_they_are_offline(site, tenant, is_named_first):
+    def publish(*events):
+        site.send("outcomes", *events)
+        site.wait()
+
+    def counted():
+        query = "SELECT trace_urn FROM feedback_records WHERE tenant_id = %s AND kind = 'other_trace'"
+        moved = site.sql("SELECT trace_urn FROM traces WHERE tenant_id = %s AND composite < 1", tenant)
+        return sorted(row["trace_urn"] for row in site.sql(query, tenant)), [row["trace_urn"] for row in moved]
+
+    named = outcomes(tenant, "live", 1, "success") + outcomes(tenant, "own", 1, "success", offline_run="r")
+    naming = [
+        outcomes(tenant, f"after-{urn}", 1, "success", offline_run="r", retry_of=urn, used_traces=[urn])[0]
+        for urn in ("live-0", "own-0")
+    ]
+    for events in (named, naming) if is_named_first else (naming, named):
+        publish(*events)
+    assert counted() == (["own-0"] * 2, ["own-0"])
+    assert [(row["traces"], row["composite"]) for row in site.json("top", "--tenant", tenant)] == [(1, 1)]
+    publish(*outcomes(tenant, "live", 1, "success", 20, offline_run="r"), *outcomes(tenant, "own", 1, "success", 20))
+    assert counted() == (["live-0"] * 2, ["live-0"])
+    assert [(row["traces"], row["composite"]) for row in site.json("top", "--tenant", tenant)] == [(1, 1)]
+
+
+def test_an_offline_retry_is_no_complaint_in_production_and_hides_no_inferred_one(site, tenant):
+    asked, judged = {"session_id": "s", "input": "Help."}, {"task_type": "graded"}
+    sent = outcomes(tenant, "asked", 1, "success", 31, **asked) + outcomes(tenant, "again", 1, "success", **asked)
+    sent += outcomes(tenant, "graded", 1, "success", **judged) + outcomes(
+        tenant, "retry", 1, "success", retry_of="graded-0"
+    )
+    for urn in ("asked-0", "graded-0"):
+        sent += outcomes(tenant, f"after-{urn}", 2, "failure", offline_run="r", retry_of=urn)
+    site.send("outcomes", *sent)
+    site.wait()
+    rows = {row["trace_urn"]: row for row in site.sql("SELECT * FROM traces WHERE tenant_id = %s", tenant)}
+    assert rows["asked-0"]["composite"] == pytest.approx((1 - 0.3 * 0.5) / 1.5, abs=0.001)
+    assert rows["graded-0"]["grades"]["COMPLAINTS"] == pytest.approx(0.7)
 
 
 def test_a_judge_without_weight_that_no_rubric_names_holds_up_no_reward(site, tenant, tmp_path):

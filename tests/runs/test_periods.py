@@ -45,6 +45,9 @@ def test_a_run_expires_by_its_own_period_and_a_replay_brings_nothing_back(make_s
         return {tuple(row.values()) for row in rows}, runs
 
     publish()
+    claim = "INSERT INTO reward_requests (tenant_id, trace_urn, content_hash, timestamp) VALUES ('drops', %s, '', %s)"
+    for urn, at in (("old-1-task-0", old), ("never-published", old), ("new-1-task-0", "now")):
+        site.sql(claim, urn, at)
     records = [message.value() for message in site.messages("records")]
     site.config.write_text(CONFIG + PERIODS)
     said = site.run("init", "--yes")
@@ -53,6 +56,7 @@ def test_a_run_expires_by_its_own_period_and_a_replay_brings_nothing_back(make_s
     left = {("drops", None, 1), ("drops", "new", 1), ("keeps", "old", 2)}, {("drops", "new"), ("keeps", "old")}
     assert stored() == left
     assert len(site.sql("SELECT FROM erasures")) == 1
+    assert site.sql("SELECT trace_urn FROM reward_requests") == [{"trace_urn": "new-1-task-0"}]
 
     site.send("records", *records)
     publish()

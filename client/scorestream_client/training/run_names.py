@@ -26,7 +26,8 @@ def _rays_id() -> str | None:
     if ray is None or not ray.is_initialized():
         return None
     context = ray.get_runtime_context()
-    return f"{context.worker.node.session_name}-{context.get_job_id()}"
+    node = getattr(context.worker, "node", None)  # An older Ray Client, as of `ray.init("ray://...")`, has none.
+    return f"{node.session_name}-{context.get_job_id()}" if node else None
 
 
 def made_up_name() -> str:

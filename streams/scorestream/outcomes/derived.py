@@ -15,7 +15,7 @@ from scorestream.scores.own_records import (
     STATUS_ID,
     STATUS_RECORDS,
 )
-from scorestream.scores.records import Record, Trace, derived_record, version_at
+from scorestream.scores.records import OFFLINE_SCORE, Record, Trace, derived_record, version_at
 from scorestream_client.json_bytes import digest
 from scorestream_schemas import FeedbackSource
 
@@ -111,8 +111,10 @@ def superseded_records(outcome: Arrived, standing_version: str) -> Iterator[Reco
 def _on_other_traces(outcome: Arrived, scores: dict[tuple[FeedbackSource, str], float | None]) -> Iterator[Record]:
     tenant, origin = outcome.trace
     ids = {source: digest(orjson.dumps((source, origin))) for source in {source for source, _ in scores}}
-    stamp = _stamp(outcome)
+    stamp, is_offline = _stamp(outcome), "offline_run" in outcome.fields
     for (source, urn), score in scores.items():
-        record = derived_record("other_trace", ids[source], (tenant, urn), source, score, **stamp)
+        # The sink counts an offline outcome's record only while the trace that it names is offline too.
+        metadata = {OFFLINE_SCORE: score} if is_offline and score is not None else None
+        record = derived_record("other_trace", ids[source], (tenant, urn), source, score, **stamp, metadata=metadata)
         record["origin_urn"] = origin
         yield record

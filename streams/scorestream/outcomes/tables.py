@@ -26,6 +26,10 @@ _AWAITS_REWARD = """reward_due_at IS NOT NULL AND (
     NOT EXISTS (SELECT FROM scorestream.rewards WHERE trace_urn = x.trace_urn AND tenant_id = x.tenant_id)
     OR EXISTS (SELECT FROM scorestream.pending_rewards
                WHERE due_at = x.reward_due_at AND trace_urn = x.trace_urn AND tenant_id = x.tenant_id))"""
+# An offline outcome is no retry of a trace of production.
+_COUNTED_RETRY_OF = """CASE WHEN offline_run IS NULL OR EXISTS (
+    SELECT FROM scorestream.standing_outcomes
+    WHERE trace_urn = x.retry_of AND tenant_id = x.tenant_id AND (offline_run IS NOT NULL) IS true) THEN retry_of END"""
 _IS_JUDGED = """NOT EXISTS (SELECT FROM scorestream.results
     WHERE trace_urn = x.trace_urn AND tenant_id = x.tenant_id AND (due_at IS NOT NULL) IS true)"""
 
@@ -53,7 +57,7 @@ TABLES = (
             ready=_IS_JUDGED,
         ),
         counted_as="outcomes",
-        returning=f"""tenant_id, group_id, retry_of, repeat_key, "timestamp",
+        returning=f"""tenant_id, group_id, {_COUNTED_RETRY_OF}, repeat_key, "timestamp",
             CASE WHEN NOT %(expired)s OR status = 'success' AND step_count IS NOT NULL
                  THEN body::jsonb - {PAYLOADS_SQL} END""",
         before=forgetting.note_deferred,

@@ -38,6 +38,8 @@ class Expiry(NamedTuple):
     """What workers wait for besides. `prune` does not."""
     instead: Callable[[Any, Any], None] | None = None
     """A hook that makes the change, where no one statement can."""
+    is_offline: bool = False
+    """For strays: whether they are all of offline runs, and so pass the horizon of offline traces."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -41,11 +41,14 @@ _FEEDBACK = """(
     SELECT tenant_id, trace_urn, session_id, step_id, metric, NULL, value, NULL, NULL, actor_urn, comment,
            correction, "timestamp", signal_id COLLATE "C"
     FROM scorestream.raw_feedback) feedback"""
-_SQL = statements(__file__, LETTERS=_LETTERS, FEEDBACK=_FEEDBACK, **OF_TRACES)
+_IN_SESSION = """o.session_id = %(session_id)s AND o.tenant_id = %(tenant_id)s
+    AND (%(any_run)s OR o.offline_run IS NOT DISTINCT FROM %(run)s::text)"""
+_SQL = statements(__file__, LETTERS=_LETTERS, FEEDBACK=_FEEDBACK, IN_SESSION=_IN_SESSION, **OF_TRACES)
 
 
 class SessionQuery(Parameters):
     session_id: Id = Field(description="The session_id of its outcomes.")
+    run: Id | None = Field(None, description="This offline run's turns. Default: production's, where it has any.")
     offset: Offset = Field(0, description="Skip this many turns.")
 
 
@@ -97,8 +100,9 @@ def session_turns(connection: Connection, tenant_id: str, query: SessionQuery) -
     A turn has the start of its input and output as text, its ratings, and its metrics on their own scales.
     Raises NotFound.
     """
-    asked, offset = {"tenant_id": tenant_id, "session_id": query.session_id}, query.offset
+    key, offset = {"tenant_id": tenant_id, "session_id": query.session_id}, query.offset
     with snapshot(connection):
+        asked = key | {"run": query.run, "any_run": not (query.run or connection.value(_SQL["in_production"], key))}
         [totals] = connection.dicts(_SQL["totals"], asked)
         if not totals["traces"]:
             raise NotFound(NO_SESSION + may_have_expired(connection, tenant_id))
@@ -124,7 +128,7 @@ def session_turns(connection: Connection, tenant_id: str, query: SessionQuery) -
         turn.update(_listed([row for row in rows if row["session_id"] is None], scales))
         turn["expired_comments"] = expired.get(turn["trace_urn"], 0)
     next_offset = offset + TURNS if offset + TURNS < totals["traces"] else None
-    found = asked | totals | _listed(on_session, scales)
+    found = key | totals | _listed(on_session, scales)
     return cast(SessionReply, found | {"turns": turns, "next_offset": next_offset})
 
 

@@ -1,10 +1,14 @@
+-- name: in_production
+SELECT EXISTS (SELECT FROM scorestream.standing_outcomes
+               WHERE session_id = %(session_id)s AND tenant_id = %(tenant_id)s AND offline_run IS NULL)
+
 -- name: totals
 SELECT count(*) AS traces, min(o."timestamp") AS first_at, max(o."timestamp") AS last_at, $COMPOSITE AS composite,
        count(*) FILTER (WHERE o.status = 'failure') AS failures, sum(o.cost_usd) AS cost_usd,
        sum(o.input_tokens) AS input_tokens, sum(o.output_tokens) AS output_tokens
 FROM scorestream.standing_outcomes o
 LEFT JOIN scorestream.traces t ON t.trace_urn = o.trace_urn AND t.tenant_id = o.tenant_id
-WHERE o.session_id = %(session_id)s AND o.tenant_id = %(tenant_id)s
+WHERE $IN_SESSION
 
 -- name: turns
 -- A list of chat messages repeats the earlier turns, so only its last message is shown.
@@ -14,7 +18,7 @@ SELECT o.trace_urn, o."timestamp", o.agent, o.status, o.actor_urn, o.model, o.du
        coalesce(greatest(length(asked), length(answered)) > $LETTERS, false) AS is_cut,
        o.text_expired IS true AS text_expired
 FROM (
-    SELECT * FROM scorestream.standing_outcomes WHERE session_id = %(session_id)s AND tenant_id = %(tenant_id)s
+    SELECT * FROM scorestream.standing_outcomes o WHERE $IN_SESSION
     ORDER BY "timestamp", trace_urn OFFSET %(offset)s LIMIT %(limit)s
 ) o
 LEFT JOIN scorestream.traces t ON t.trace_urn = o.trace_urn AND t.tenant_id = o.tenant_id,
@@ -35,7 +39,7 @@ WHERE place <= %(limit)s ORDER BY "timestamp", comment, id
 SELECT * FROM (
     SELECT *, count(*) OVER () FROM $FEEDBACK
     WHERE tenant_id = %(tenant_id)s AND session_id IS NOT NULL AND trace_urn = ANY(ARRAY(
-        SELECT trace_urn FROM scorestream.standing_outcomes WHERE session_id = %(session_id)s AND tenant_id = %(tenant_id)s))
+        SELECT trace_urn FROM scorestream.standing_outcomes o WHERE $IN_SESSION))
     ORDER BY comment <> '' IS NOT true, "timestamp", id LIMIT %(limit)s) chosen
 ORDER BY "timestamp", comment, id
 

@@ -6,6 +6,8 @@ from datetime import datetime
 from scorestream.postgres.connection import Connection, columns
 from scorestream.postgres.statements import statements
 from scorestream.rewards.reasons import with_exceptions
+from scorestream.scores.store.gate import Facts, verdicts
+from scorestream.scores.store.transactions import Transaction
 from scorestream_client.json_bytes import canonical, digest
 from scorestream_client.training.rollouts import Rollout
 from scorestream_schemas import Reward
@@ -24,6 +26,15 @@ def content_hash(rollout: Rollout) -> str:
     """It leaves out the timestamp, which each try may make anew."""
     content = rollout.outcome.model_dump(exclude={"timestamp"}, exclude_defaults=True)
     return digest(canonical((content, rollout.too_large)))
+
+
+def erased(transaction: Transaction, rollouts: Sequence[Rollout]) -> list[int]:
+    """The places of the rollouts that an erasure covers. No worker would store them, so they must not be claimed."""
+    facts = []
+    for outcome in (rollout.outcome for rollout in rollouts):
+        time = min(outcome.timestamp or transaction.now, transaction.now)
+        facts.append(Facts(outcome.tenant_id, time, time, trace_urn=outcome.trace_urn))
+    return [index for index, verdict in enumerate(verdicts(transaction, facts)) if verdict.trace_erased]
 
 
 def claim(connection: Connection, tenant_id: str, rollouts: Sequence[Rollout]) -> list[tuple[datetime, bool]]:

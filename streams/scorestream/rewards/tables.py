@@ -37,7 +37,7 @@ TABLES = (
         name="reward_requests",
         trace=BY_URN,
         time='"timestamp"',
-        strays=Expiry("stray_requests", Edit("content_hash IS NOT NULL")),
+        strays=Expiry("stray_requests", Edit("content_hash IS NOT NULL"), is_offline=True),
         plain="content_hash",
     ),
     Table(name="late_feedback", bounded_by="the tenants"),

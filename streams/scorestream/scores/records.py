@@ -9,6 +9,8 @@ from scorestream_schemas import FeedbackSource
 from scorestream_schemas.enums import SOURCES
 
 CLOCK_SLACK = timedelta(minutes=5)
+OFFLINE_SCORE = "offline_score"
+"""The key in the metadata of a record that an offline outcome gives another trace. It holds the record's score."""
 _YEAR_ONE = datetime.min.replace(tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 

@@ -57,8 +57,9 @@ def sink(transaction: Transaction, messages: list[Incoming], effects: Effects) -
     rewrite = Rewrite(transaction, touched)
     stored = store_records(transaction, records, rewrite.tallies, rewrite.kept)
     later = [record for record in stored if trace_of(record) in rewrite.old]
+    named_offline = {trace_of(record) for record in stored if record["kind"] == "other_trace" and record["metadata"]}
     # Every touched trace is published, changed or not: this may be the replay of a batch whose scores were not sent.
-    effects.messages += map(score_message, rewrite.finish(set(map(trace_of, later))))
+    effects.messages += map(score_message, rewrite.finish(set(map(trace_of, later)), named_offline))
     sample = [record["arrived_at"] for record in read[:: 1 + len(read) // _TIMED_RECORDS]]
     effects.after_delivery.append(partial(_observe_delays, sample))
     return later

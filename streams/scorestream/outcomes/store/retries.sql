@@ -63,9 +63,10 @@ WITH candidates AS (
                  AND own.expired_retries IS NULL
                  AND NOT EXISTS (SELECT FROM scorestream.standing_outcomes named
                                  WHERE named.retry_of = c.trace_urn AND named.tenant_id = c.tenant_id
-                                   AND named.trace_urn <> c.trace_urn)
+                                   AND named.trace_urn <> c.trace_urn
+                                   AND (named.offline_run IS NULL OR own.offline_run IS NOT NULL))
                 THEN least(c.again_at, own.expired_repeat_at) END AS retried_at
-    FROM repeated c, LATERAL (SELECT expired_repeat_at, expired_retries FROM scorestream.standing_outcomes
+    FROM repeated c, LATERAL (SELECT expired_repeat_at, expired_retries, offline_run FROM scorestream.standing_outcomes
                               WHERE trace_urn = c.trace_urn AND tenant_id = c.tenant_id OFFSET 0) own
     WHERE c.trace_urn IS NOT NULL
 )

@@ -1,6 +1,6 @@
 """Storing records: the standing version of each, and the tallies of their traces."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from operator import itemgetter
 
@@ -8,14 +8,14 @@ from scorestream.postgres.connection import columns, text_columns
 from scorestream.postgres.statements import statements
 from scorestream.scores.kept import MOST_KEPT, KeptRecord, kept_form, kept_version_of
 from scorestream.scores.metrics import UNIT_SCALE, metric_rules, number_scale, read_value, unscored_metrics
-from scorestream.scores.records import Record, Trace
+from scorestream.scores.records import OFFLINE_SCORE, Record, Trace
 from scorestream.scores.store.transactions import Transaction
 from scorestream.scores.tally import Tally
 from scorestream_client.errors import InvalidEvent
 from scorestream_client.json_bytes import encode
 from scorestream_client.rules import Rules
 
-_SQL = statements(__file__)
+_SQL = statements(__file__, OFFLINE_SCORE=OFFLINE_SCORE)
 _COPIED = (
     *("tenant_id", "trace_urn", "kind", "id", "timestamp", "confidence", "version", "feedback_type"),
     *("feedback_source", "metric", "actor_urn", "comment"),
@@ -140,6 +140,16 @@ def _refresh_times(transaction: Transaction, tallies: dict[Trace, Tally]) -> Non
         for tenant, urn, *times in transaction.connection.tuples(_SQL["times"], (*columns(stale, 2), unscored)):
             tally = tallies[tenant, urn]
             (tally.first_at, tally.last_at), tally.times_are_stale = times, False
+
+
+def keep_offline_apart(transaction: Transaction, is_offline: Mapping[Trace, bool]) -> dict[Trace, Tally]:
+    """Let what offline outcomes gave these traces count on the offline ones, and on no other.
+
+    Such a record keeps its row either way, since a later outcome can move its trace. Returns the tallies that changed.
+    """
+    rows = [(*trace, flag) for trace, flag in is_offline.items()]
+    changed = transaction.connection.tuples(_SQL["keep_offline_apart"], columns(rows, 3)) if rows else ()
+    return read_again(transaction, sorted(set(changed)))
 
 
 def count_again(transaction: Transaction, traces: list[Trace]) -> dict[Trace, Tally]:

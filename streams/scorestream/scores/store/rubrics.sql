@@ -38,7 +38,7 @@ SELECT w.tenant_id, w.trace_urn, (
     SELECT count(*) FROM (
         SELECT FROM scorestream.standing_outcomes retry
         WHERE retry.retry_of = w.trace_urn AND retry.tenant_id = w.tenant_id AND retry.trace_urn <> w.trace_urn
-          AND (retry.group_id = w.group_id) IS NOT true
+          AND (retry.group_id = w.group_id) IS NOT true AND (retry.offline_run IS NULL OR own.offline_run IS NOT NULL)
         LIMIT $ENOUGH_RETRIES) found) + coalesce(own.expired_retries, 0), own.was_repeated OR EXISTS (
     SELECT FROM scorestream.standing_outcomes o,
            LATERAL (SELECT FROM scorestream.standing_outcomes again
@@ -47,6 +47,6 @@ SELECT w.tenant_id, w.trace_urn, (
                     LIMIT 1) repeated
     WHERE o.trace_urn = w.trace_urn AND o.tenant_id = w.tenant_id AND (o.group_id IS NOT NULL) IS true OFFSET 0)
 FROM unnest(%(tenants)s::text[], %(urns)s::text[], %(groups)s::text[]) AS w(tenant_id, trace_urn, group_id),
-     LATERAL (SELECT expired_retries,
+     LATERAL (SELECT expired_retries, offline_run,
                      (group_id IS NOT NULL AND expired_repeat_at <= "timestamp" + %(span)s::interval) IS true AS was_repeated
               FROM scorestream.standing_outcomes WHERE trace_urn = w.trace_urn AND tenant_id = w.tenant_id OFFSET 0) own

@@ -11,7 +11,7 @@ from scorestream.scores.kept import KeptRecord, load_kept
 from scorestream.scores.own_records import Summary
 from scorestream.scores.records import Trace
 from scorestream.scores.rollups import RollupDelta
-from scorestream.scores.store.records import read_again
+from scorestream.scores.store.records import keep_offline_apart, read_again
 from scorestream.scores.store.rollups import add_to_rollups
 from scorestream.scores.store.rubrics import rubric_facts
 from scorestream.scores.store.run_changes import note_steps
@@ -60,13 +60,17 @@ class Rewrite:
         self._traces = sorted(self.old)
         return self
 
-    def finish(self, changed: Collection[Trace] = ()) -> list[TraceRow]:
+    def finish(self, changed: Collection[Trace] = (), named_offline: Collection[Trace] = ()) -> list[TraceRow]:
         """Store and return the rows. A trace that has neither an outcome nor a record gets no row.
 
         The revision rises where a row differs or its trace is in `changed`. Roll-ups are brought up to date.
+        `named_offline` has the traces that have just had a record from another trace's offline outcome.
         """
         connection, rules = self._transaction.connection, self._transaction.rules
         outcomes = summaries(connection, self._keys)
+        sides = {trace: trace in outcomes and outcomes[trace].offline_run is not None for trace in self.tallies}
+        moved = (t for t, old in self.old.items() if t in sides and sides[t] != (old.offline_run is not None))
+        self.tallies |= keep_offline_apart(self._transaction, {t: sides[t] for t in (*moved, *named_offline)})
         facts = rubric_facts(self._transaction, outcomes, self.tallies)
         moves, reweighed = RollupDelta(rules.scoring.half_life), self._transaction.reweighed_version
         noted = self._transaction.rescoring_from and self._transaction.config_version

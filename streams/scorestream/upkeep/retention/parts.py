@@ -102,7 +102,11 @@ TRACES = (
     # A trace that has only retractions has no time, so each of these is looked at.
     Part("empty_traces", "traces", "traces", _NO_TIME, f"{_TIME} IS NULL", _HAS_EXPIRED, _forget_traces),
 )
-STRAYS = tuple(_part(table, table.strays, "traces", _NO_TRACE) for table in TABLES if table.strays)
+STRAYS = tuple(
+    _part(table, strays, "offline_traces" if strays.is_offline else "traces", _NO_TRACE)
+    for table in TABLES
+    if (strays := table.strays)
+)
 """What is on no scored trace, and so would not go with one."""
 TEXT = tuple(_part(table, table.expired_text, "payloads") for table in TABLES if table.expired_text)
 PARTS = (*TRACES, *STRAYS, *TEXT)

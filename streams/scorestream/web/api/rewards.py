@@ -10,8 +10,8 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_json
 
-from scorestream.rewards.requests import OtherContent, claim, why_held
-from scorestream.scores.store.transactions import Transaction
+from scorestream.rewards.requests import OtherContent, claim, erased, why_held
+from scorestream.scores.store.transactions import Transaction, current
 from scorestream.web.access import WriteTenant
 from scorestream.web.api.models import Invalid, StillWaiting
 from scorestream.web.api.openapi import takes
@@ -38,7 +38,10 @@ _OUTCOME = {
 }
 _KEYWORDS = takes({"type": "array", "items": _OUTCOME, "maxItems": _MOST_OUTCOMES})
 _KEYWORDS["responses"] |= {
-    409: {"model": Invalid, "description": "A trace_urn already has another outcome. Nothing was taken."},
+    409: {
+        "model": Invalid,
+        "description": "A trace_urn already has another outcome, or was erased. Nothing was taken.",
+    },
     422: {"model": Invalid, "description": "An outcome breaks a rule, or the rewards show a broken set-up."},
     504: {"model": StillWaiting, "description": "Some rewards did not come in time. Send the request again."},
 }
@@ -107,16 +110,18 @@ def _claim(
     service: Service, tenant_id: str, rollouts: list[Rollout], redactor: Redactor | None
 ) -> tuple[list[Rollout], list[Outgoing]]:
     """The rollouts' outlines, and the messages that no worker has stored yet. Raises 409."""
+
+    def refusal(indexes: list[int], why: str) -> HTTPException:
+        named = ((index, rollouts[index].outcome.trace_urn) for index in indexes[:FAULTS_NAMED])
+        return HTTPException(409, [fault(f"trace_urn: {urn!r} {why}", "body", at, "trace_urn") for at, urn in named])
+
     try:
         with service.quick_pool.use() as connection:
+            if gone := erased(current(connection), rollouts):
+                raise refusal(gone, "was erased after this outcome's timestamp, so it gets no reward")
             claims = claim(connection, tenant_id, rollouts)
     except OtherContent as conflict:
-        taken = "trace_urn: {!r} already has another outcome, and a trace has one reward"
-        faults = [
-            fault(taken.format(rollouts[index].outcome.trace_urn), "body", index, "trace_urn")
-            for index in conflict.indexes[:FAULTS_NAMED]
-        ]
-        raise HTTPException(409, faults) from None
+        raise refusal(conflict.indexes, "already has another outcome, and a trace has one reward") from None
 
     def as_first_sent(rollout: Rollout, timestamp: datetime) -> Outgoing:
         """With its first timestamp it is the same event, which counts once and is judged once."""

@@ -24,4 +24,5 @@ def session(request: Request, service: Shared, visit: Visitor) -> Response:
         (turn, outcome | {"text_expired": turn["text_expired"]}, run_view(outcome, turn["ratings"], seen))
         for turn, outcome in zip(found["turns"], outcomes, strict=False)
     ]
-    return render(request, "session.html", session=found, turns=turns, offset=query.offset)
+    run = outcomes[0].get("offline_run") if outcomes else query.run
+    return render(request, "session.html", session=found, turns=turns, offset=query.offset, run=run)
