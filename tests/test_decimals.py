@@ -2,6 +2,7 @@
 
 import pytest
 
+from scorestream.cli.output import table
 from scorestream.decimals import decimals, dollars
 
 
@@ -18,3 +19,8 @@ def test_only_a_figure_that_is_zero_reads_as_zero(value, written):
 )
 def test_dollars_keep_two_significant_digits(value, written):
     assert dollars(value) == written
+
+
+def test_what_decay_leaves_of_a_score_reads_as_zero_beside_a_small_cost():
+    columns = table(("composite", "cost $"), [(-2.8e-8, 2.5e-5)]).columns
+    assert [str(cell) for column in columns for cell in column.cells] == ["0.000", "0.000025"]

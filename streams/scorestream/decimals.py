@@ -1,4 +1,4 @@
-"""Writing figures for people, so that a small one never reads as zero. `static/grid.js` has the same rule."""
+"""Writing figures for people, so that a small amount never reads as zero. `static/grid.js` has the same rules."""
 
 from decimal import Decimal
 
@@ -11,6 +11,11 @@ def decimals(value: float, digits: int = 2, grouped: bool = False) -> str:
     if _NOISE <= abs(value) < 10**-digits:
         return f"{Decimal(f'{value:.2g}'):f}"
     return f"{value:z{',' if grouped else ''}.{digits}f}"
+
+
+def score(value: float, digits: int = 2) -> str:
+    """A score from -1 to 1. It gets no more decimals, since what decay leaves of a mean of 1 and -1 says nothing."""
+    return f"{value:z.{digits}f}"
 
 
 def dollars(value: float) -> str:

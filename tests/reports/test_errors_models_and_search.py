@@ -12,6 +12,7 @@ TEXTS = {
     "plain": {"input": "Where is my REFUND?", "output": "Très lent, désolé"},
     "chat": {"input": [runs.user('Say "100%"\nto C:\\temp')], "output": {"order": 4711, "note": "退款金额"}},
     "russian": {"input": "Где ПЛАТЁЖ", "data": {"input": "refund", "messages": [runs.user("hidden")]}},
+    "long": {"output": "hay " * 99 + "a Needle" + "\nhay" * 99},
     "crash": {"status": "failure", "error": {"type": "RateLimitError", "message": "Slow down"}},
     "untyped": {"status": "failure", "error": "No refund"},
 }
@@ -76,6 +77,15 @@ def test_a_search_finds_all_its_words_in_the_input_the_output_and_the_error_only
     assert found(client, "text", search=words, since="1h") == set(urns.split())
 
 
+def test_a_search_gives_the_text_around_its_longest_word(client):
+    def excerpts(**query):
+        return [row["excerpt"] for row in client.get("/v1/tenants/text/traces", params=query).json()["items"]]
+
+    assert sorted(excerpts(search="e refund")) == ["No refund", "Where is my REFUND?"]
+    assert excerpts(search="needle") == ["…" + "hay " * 7 + "a Needle" + " hay" * 12 + " h…"]
+    assert set(excerpts()) == {None}
+
+
 def test_the_search_box_opens_a_trace_or_searches_within_the_filters(site, client):
     assert client.get("/traces?tenant=text&find=crash").headers["location"] == "/trace?tenant=text&urn=crash"
     page = client.get("/traces?tenant=text&status=failure&find=refund", follow_redirects=True)
@@ -86,9 +96,9 @@ def test_the_search_box_opens_a_trace_or_searches_within_the_filters(site, clien
 
 def test_errors_are_filtered_and_broken_down_by_type(site, client):
     slices = site.json("top", "--tenant", "text", "--by", "error")
-    assert {row["value"]: row["traces"] for row in slices} == {None: 3, "RateLimitError": 1, "unknown": 1}
+    assert {row["value"]: row["traces"] for row in slices} == {None: 4, "RateLimitError": 1, "unknown": 1}
     assert found(client, "text", error="RateLimitError") == {"crash"}
-    assert found(client, "text", missing="error") == {"plain", "chat", "russian"}
+    assert found(client, "text", missing="error") == {"plain", "chat", "russian", "long"}
 
 
 def test_cost_and_tokens_go_to_the_model_that_spent_them_and_each_count_opens_its_traces(site, client):

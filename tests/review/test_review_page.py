@@ -9,6 +9,7 @@ from tests.review.test_review import look_at, votes
 from tests.support.browser import chromium, sign_in, watched_page
 from tests.support.reviewing import disputed_traces
 from tests.support.serving import make_key
+from tests.support.waiting import eventually
 
 CONFIG = """
 [review]
@@ -63,6 +64,20 @@ def test_an_ended_sign_in_keeps_the_answers_and_clears_the_other_tabs(stack):
         expect(other.locator("main")).to_contain_text("Question t1?")
         page.get_by_role("button", name="Sign out").click()
         expect(other.locator("h1")).to_have_text("Sign in")
+
+
+def test_a_revoked_key_clears_an_open_page_and_an_outage_does_not(stack):
+    with watched_page(stack.browser, stack.url, make_key(stack.site, "read", "ended", "leaver")) as page:
+        statuses = []
+        page.clock.install()
+        page.on("response", lambda reply: reply.url.endswith("/signed-in") and statuses.append(reply.status))
+        page.route("/signed-in", lambda route: route.fulfill(status=503), times=1)
+        page.goto("/trace?urn=t1")
+        eventually(lambda: page.clock.run_for(1_000) or 204 in statuses)
+        assert statuses[0] == 503 and "Question t1?" in page.locator("main").inner_text()
+        [key] = stack.site.sql("SELECT id FROM api_keys WHERE name = 'leaver'")
+        stack.site.run("keys", "revoke", key["id"])
+        expect(page.locator("h1")).to_have_text("Sign in")
 
 
 def test_going_back_shows_the_trace_and_the_answers_that_were_sent(stack):

@@ -29,7 +29,8 @@ def site(make_module_site):
     site.send("outcomes", runs.crashed("crash"), runs.chat(), *outcomes)
     judged = {"trace_urn": "chat", "feedback_source": "EVALUATOR"}
     signals += [judged | {"metric": "half", "score": 0}, judged | {"metric": "tiny", "value": 0.0004, "scale": [0, 1]}]
-    signals += [judged | {"metric": "tone", "value": 1, "scale": [1, 5], "calls": [{"args": {"of": "it"}, "ret": 1}]}]
+    call = {"args": {"of": "it"}, "ret": 1, "meta": {"reasoning": "It is curt.\nAnd \x1b[31mcold."}}
+    signals += [judged | {"metric": "tone", "value": 1, "scale": [1, 5], "calls": [call]}]
     site.send("signals", *signals)
     site.wait()
     return site
@@ -53,6 +54,12 @@ def test_a_crash_gives_its_type_and_message(site, page):
     page.goto("/trace?urn=crash")
     expect(page.locator(".crash")).to_contain_text("PaymentError the card was <b>declined</b>")
     expect(page.locator(".line.broke h3")).to_have_text("refund")
+    page.goto("/traces")
+    page.get_by_role("searchbox").fill("Declined")
+    page.keyboard.press("Enter")
+    found = {"Found in": "the card was <b>declined</b> while refunding order 7", "Error": "PaymentError"}
+    for column, text in (found | {"Cost": "$0.000075"}).items():
+        expect(page.locator(f"#grid td[data-label='{column}']")).to_have_text([text] * 2)
 
 
 @pytest.mark.parametrize("path", ["/trace", "/review"])
@@ -69,11 +76,14 @@ def test_a_chat_is_shown_turn_by_turn_beside_its_calls(page, path):
 def test_a_judges_figures_keep_their_scale_and_a_small_one_is_not_zero(site, page):
     page.goto("/trace?urn=chat")
     expect(page.locator(".result", has_text="tone").locator(".calls .pill")).to_have_class("pill fail")
+    expect(page.locator("main > .facts")).to_contain_text("big, mini")
     expect(page.locator("#why")).to_contain_text("gave 0.50 on its scale of 0 to 1, which is the score 0.00")
     page.goto("/traces")
     expect(page.locator("#grid td[data-label=tiny] .pill")).to_have_text("0.0004")
     shown = site.run("show", "chat").stdout
     assert "gave 0.500 on its scale of 0 to 1" in shown and "mini: $0.00022" in shown
+    assert "tone done 1.000 1 to 5" in " ".join(shown.split())
+    assert "tone said:\n  It is curt.\n  And \\x1b[31mcold." in shown
 
 
 def test_a_session_has_each_rating_where_it_was_given_with_its_author(site, page):

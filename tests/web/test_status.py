@@ -55,7 +55,7 @@ def test_heavy_events_that_wait_are_counted_wherever_lag_is_and_old_ones_are_beh
     assert found["scorestream_deferred_events"] == {(): 6}
     assert found["scorestream_deferred_seconds"][()] == pytest.approx(600, abs=90)
     assert [verdict for (_, verdict), value in found["scorestream_lag_verdict"].items() if value] == ["behind"]
-    assert re.search(r"Scoring behind .* Lag 6 events that wait, 6 of them heavy Behind 1\d", tiles(client))
+    assert re.search(r"Scoring behind .* Lag 6 6 events wait, 6 of them heavy Behind 1\d", tiles(client))
     says(client, "The workers are behind, so the newest events are not scored yet.")
 
 
@@ -80,3 +80,12 @@ def test_the_bar_says_that_rewards_are_overdue(site, client):
     assert "Scoring stalled" in tiles(client)
     site.sql("DROP FUNCTION keep CASCADE")
     says(client)
+
+
+def test_the_lag_tile_counts_the_records_that_a_stalled_sink_has_not_scored(site, client):
+    site.sql("""CREATE FUNCTION jam() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END';
+                CREATE TRIGGER jam BEFORE INSERT ON traces FOR EACH ROW EXECUTE FUNCTION jam()""")
+    site.send("signals", *({"trace_urn": f"t{n}", "feedback_source": "USER_RATING", "value": "up"} for n in range(7)))
+    eventually(lambda: "Lag 7 0 events wait, and 7 records not yet scored" in tiles(client))
+    site.sql("DROP FUNCTION jam CASCADE")
+    eventually(lambda: "Lag 0 0 events wait Behind" in tiles(client))

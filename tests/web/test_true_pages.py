@@ -159,7 +159,7 @@ def test_no_page_or_command_prints_a_negative_zero(stack, page):
 def test_after_back_the_menus_agree_with_the_rows(page):
     page.goto("/traces?tenant=crowd")
     page.get_by_label("Since").fill("2025-01-01")
-    page.locator("[name=status]").select_option("failure")
+    page.locator("select[name=status]").select_option("failure")
     expect(page.locator("#count")).to_have_text("1 trace")
     page.locator("select[name=tenant]").select_option("ids")
     expect(page.locator("#count")).to_have_text("5 traces")
@@ -181,9 +181,9 @@ def test_a_filter_keeps_the_sort_and_show_all_and_drops_another_agents_variant(p
     page.locator("[name=agent]").select_option("agent-09")
     expect(page.locator("#grid tbody a")).to_have_text(["c9"])
     assert query_of(page) == view | {"agent": "agent-09"}
-    page.locator("[name=status]").select_option("cancelled")
+    page.locator("select[name=status]").select_option("cancelled")
     expect(page.locator(".empty")).to_contain_text("No trace matches")
-    page.locator("[name=status]").select_option("success")
+    page.locator("select[name=status]").select_option("success")
     expect(page.locator("#count")).to_have_text("1 trace")
     page.get_by_role("link", name="Clear").click()
     expect(page.locator("#grid tbody a").first).to_have_text("c59")

@@ -3,6 +3,7 @@
 import os
 import re
 from datetime import UTC, datetime, timedelta
+from itertools import combinations
 from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlsplit
 
@@ -30,7 +31,12 @@ tenant = "shop"
 """
 NOW = datetime.now(UTC)
 TWINS = [f"customer-support-agent-{region}-{'with-a-very-long-name-' * 20}" for region in ("eu", "us")]
-LETTERS = 700
+METRIC_TWINS = [f"answer_is_grounded_in_each_of_the_{age}_documents{'_that_it_found' * 3}" for age in ("old", "new")]
+BURST = 6_000
+FIELDS = ("trace_urn", "tenant_id", "feedback_source", "metric", "confidence", "timestamp", "actor_urn")
+RARE = [vote("shop", "t000", None, "up") | {first: [], second: []} for first, second in combinations(FIELDS, 2)]
+"""Signals that are each refused for a reason of their own."""
+LETTERS = BURST + len(RARE) + 3
 
 
 def ago(**span):
@@ -62,6 +68,7 @@ def stack(make_module_site):
     outcomes, signals = shop()
     outcomes += [outcome("ten", f"t{number}", agent=f"agent-{number}") for number in range(10)]
     outcomes += [outcome("long", name, agent=name, steps=[name], pattern_id=name, task_type=name) for name in TWINS]
+    signals += [judged("long", TWINS[0], name, 1) for name in METRIC_TWINS]
     route = {"task_type": "refund", "group_id": "one"}
     outcomes += [outcome("route", f"new{number}", steps=["ask", "pay"], **route) for number in range(30)]
     for name, expected, count in (("never", ["look", "pay"], 40), ("followed", ["call", "call", "pay"], 3)):
@@ -69,7 +76,7 @@ def stack(make_module_site):
         outcomes += [outcome("route", f"{name}{number}", **fields) for number in range(count)]
     site.send("outcomes", *outcomes, judged("shop", "t000", "lost", 1))
     broken = b'{"comment": "' + b"x" * 400 + b'", "score": oops}'
-    site.send("signals", *signals, broken, outcome("shop", "lost"), *[b"[]"] * LETTERS)
+    site.send("signals", *signals, broken, outcome("shop", "lost"), *RARE, *[b"[]"] * BURST)
     site.start("worker")
     with chromium() as browser:
         site.wait()
@@ -185,6 +192,27 @@ def test_long_names_keep_apart_in_a_legend_and_none_fills_a_phone(page):
     assert {path: length for path, length in words.items() if length > 100} == {}
 
 
+CLIPPED = """() => [...document.querySelectorAll("main :is(th, td)")]
+    .filter((cell) => cell.scrollWidth > cell.clientWidth + 1).map((cell) => cell.innerText)"""
+
+
+def test_long_names_that_differ_only_in_the_middle_keep_apart_and_none_is_clipped(page):
+    metrics, agents = ["_new_", "_old_"], ["-eu-", "-us-"]
+    for path, selector, parts in (
+        ("/traces?", "#grid th.own", metrics),
+        ("/traces?sort=agent&order=asc&", "#grid td[data-label=Agent]", agents),
+        ("/?", "#metrics th.own", metrics),
+        ("/trends?", ".plots h2", metrics),
+        (f"/trace?urn={TWINS[0]}&", "#results .pill", metrics),
+    ):
+        page.goto(f"{path}tenant=long")
+        expect(page.locator(selector)).to_contain_text(parts)
+        assert page.evaluate(CLIPPED) == [], path
+    page.goto("/traces?tenant=long&limit=1&all=1")
+    expect(page.locator("#count")).to_have_text("2 traces")
+    assert len(set(page.locator("#grid td[data-label=Agent]").all_inner_texts())) == 2
+
+
 def test_short_names_differ_wherever_the_names_do():
     names = ["a" * 40 + middle + "z" * 80 for middle in ("1", "2", "b" * 70 + "1", "b" * 70 + "2")] + ["plain"]
     labels = told_apart([*names, *("x" * length for length in (70, 80, 90))])
@@ -205,9 +233,10 @@ def test_a_path_that_no_trace_took_is_never_the_best_and_a_new_one_counts_its_tr
 
 
 def test_operations_counts_every_dead_letter_at_its_top_and_says_how_to_mend_each(page):
-    page.goto("/operations")
     tile = page.locator(".tile", has_text="Dead letters")
-    expect(tile).to_contain_text(f"{LETTERS + 3}for 4 reasons")
+    eventually(lambda: page.goto("/operations") and "+" not in tile.inner_text())
+    assert f"{LETTERS:,}\nfor 25 reasons" in tile.inner_text()
+    expect(page.locator("#dead-letters td:first-child")).to_have_text(["6,000", *["1"] * 24])
     tile.click()
     page.locator("#dead-letters details").evaluate_all("all => all.slice(1).forEach(each => each.open = true)")
     for words in (
@@ -225,7 +254,7 @@ def test_a_count_that_runs_out_of_time_says_so_and_goes_on_from_there(stack):
         standing = read_standing(connection)
     for read in (1, 2):
         reasons, unread = counter.count(standing)
-        assert (sum(row["count"] for row in reasons), unread) == (read, LETTERS + 3 - read)
+        assert (sum(row["count"] for row in reasons), unread) == (read, LETTERS - read)
 
 
 @pytest.mark.parametrize("path", ["/traces", "/explore", "/trends", "/comments", "/why", "/compare", "/calibrate"])

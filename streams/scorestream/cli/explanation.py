@@ -3,13 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
-from scorestream.cli.leaderboards import steps_text
-from scorestream.cli.output import cell, out, printable, table
-from scorestream.decimals import decimals, dollars
+from scorestream.cli.leaderboards import scale_text, steps_text
+from scorestream.cli.output import cell, out, printable, score_cell, table
+from scorestream.cli.reasoning import reasonings
+from scorestream.decimals import dollars
 from scorestream.scores.scales import MetricScale
 
 Row = dict[str, Any]
 
+_REASONING_LINES = 20
 _EXPIRED = "its comment has expired"
 
 
@@ -27,10 +29,10 @@ def print_trace(trace: Row, scales: Mapping[str, MetricScale]) -> None:
     out.print()
     _print_records(trace, scales)
     _print_raw(trace["raw_feedback"])
-    _print_results(trace["results"])
+    _print_results(trace["results"], scales)
     (_print_rubric if trace["rubric"] else _print_composite)(trace)
     if reward := trace["reward"]:
-        value = "null" if reward["reward"] is None else cell(reward["reward"])
+        value = "null" if reward["reward"] is None else score_cell(reward["reward"])
         default = ", the default" if reward["defaulted"] else ""
         out.print(f"reward {value}{default}, frozen at {cell(reward['closed_at'])} UTC")
     if trace["reward_reason"]:
@@ -109,7 +111,7 @@ def _about(record: Row, scale: MetricScale | None) -> str:
         else:
             parts.append("asked again in the session" if record["feedback_source"] == "USER_RETRY" else "the status")
     if record["counts_as"] not in (None, record["score"]):
-        parts.append(f"counts as {cell(record['counts_as'])}")
+        parts.append(f"counts as {score_cell(record['counts_as'])}")
     if comment := record["comment"]:
         parts.append(f'"{comment[:200]}"' + ("..." if len(comment) > 200 else ""))
     if "text_expired" in record:
@@ -126,26 +128,41 @@ def _print_raw(feedback: list[Row]) -> None:
         out.print(table(("metric", "value", "comment", "reason"), rows, "Feedback that moves no score"))
 
 
-def _print_results(results: list[Row]) -> None:
+def _result(result: Row, scale: MetricScale) -> tuple[object, str | None]:
+    """Its category, or else its figure and the scale on which the pages show that."""
+    if result["category"] or result["result"] is None:
+        return result["category"], None
+    return scale.value_of_result(result["result"], result["higher_is_better"]), scale_text(scale.described())
+
+
+def _print_results(results: list[Row], scales: Mapping[str, MetricScale]) -> None:
     if not results:
         return
     rows = [
         (
             r["name"],
             r["status"],
-            r["category"] or r["result"],
+            *_result(r, scales[r["name"]]),
             "expired" if r["calls"] is None else len(r["calls"]),
             r["attempts"],
         )
         for r in results
     ]
-    out.print(table(("name", "status", "result", "calls", "attempts"), rows, "Evaluations"))
+    out.print(table(("name", "status", "result", "scale", "calls", "attempts"), rows, "Evaluations"))
     for result in results:
         if result["error"]:
             out.print(printable(f"{result['name']} {result['status']}:"), style="bold red")
-            for line in result["error"].splitlines():
-                out.print(f"  {printable(line)}", soft_wrap=True)
-            out.print()
+            _print_indented(result["error"].splitlines())
+        if said := "\n".join(reasonings(result["calls"] or ())).splitlines():
+            out.print(printable(f"{result['name']} said:"), style="bold")
+            more = len(said) - _REASONING_LINES
+            _print_indented(said[:_REASONING_LINES] + [f"--json has {more:,} more lines."] * (more > 0))
+
+
+def _print_indented(lines: list[str]) -> None:
+    for line in lines:
+        out.print(f"  {printable(line)}", soft_wrap=True)
+    out.print()
 
 
 def _print_rubric(trace: Row) -> None:
@@ -158,11 +175,13 @@ def _print_rubric(trace: Row) -> None:
     how = (
         "the mean of the grades by their shares" if any(term["share"] for term in rubric["terms"]) else "with no shares"
     )
-    out.print(f"quality = {decimals(rubric['quality'], 3)}, {how}")
-    steps = [rubric["working"], "null" if rubric["composite"] is None else cell(rubric["composite"])]
+    out.print(f"quality = {score_cell(rubric['quality'])}, {how}")
+    steps = [rubric["working"], "null" if rubric["composite"] is None else score_cell(rubric["composite"])]
     out.print(printable(f"{rubric['reason']}, so composite = {' = '.join(filter(None, steps))}"), style="bold")
     if rubric["composite"] != trace["composite"]:
-        out.print(f"The stored composite is still {cell(trace['composite'])}: a worker has yet to take in the latest.")
+        out.print(
+            f"The stored composite is still {score_cell(trace['composite'])}: a worker has yet to take in the latest."
+        )
 
 
 def _percent(share: float | None) -> str | None:
@@ -175,11 +194,11 @@ def _print_composite(trace: Row) -> None:
         out.print("composite null: no correctness record has any weight", style="bold")
         return
     rows = [(term["dimension"], term["value"], term["working"], term["term"], f"{term['weight']:g}") for term in terms]
-    out.print(table(("dimension", "mean", "enters", "term", "weight"), rows, "Composite"))
-    products = " + ".join(f"{term['weight']:g} x {decimals(term['term'], 3)}" for term in terms)
+    out.print(table(("dimension", "mean", "enters", "term", "weight"), rows, "Composite", scores=["mean"]))
+    products = " + ".join(f"{term['weight']:g} x {score_cell(term['term'])}" for term in terms)
     total = sum(term["weight"] for term in terms)
-    out.print(f"composite = ({products}) / {total:g} = {decimals(trace['composite'], 3)}", style="bold")
+    out.print(f"composite = ({products}) / {total:g} = {score_cell(trace['composite'])}", style="bold")
     out.print(
         f"evidence {cell(trace['evidence'])} at {cell(trace['last_feedback_at'])} UTC; now decayed composite "
-        f"{cell(trace['decayed_composite'])}, outcome confidence {cell(trace['outcome_confidence'])}"
+        f"{score_cell(trace['decayed_composite'])}, outcome confidence {cell(trace['outcome_confidence'])}"
     )

@@ -11,13 +11,18 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from scorestream.decimals import decimals
+from scorestream.decimals import decimals, score
 from scorestream_client.json_bytes import dumps
 
 # A pipe has no width, and a table folded to 80 columns would cut the names that a script looks for.
 out = Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout and sys.stdout.isatty() else 10_000)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True, soft_wrap=True)
 
+_SCORES = {
+    *("composite", "composite before", "composite after", "correctness", "completeness", "efficiency", "satisfaction"),
+    *("low", "high", "lower_bound", "score", "term", "reward", "advantage"),
+}
+"""The headings of the columns that hold scores."""
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -36,8 +41,15 @@ def cell(value: object) -> str:
     return printable(str(value))
 
 
-def table(columns: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> Table:
-    """A table of plain values, with columns of numbers set to the right."""
+def score_cell(value: object) -> str:
+    return score(value, 3) if isinstance(value, float) else cell(value)
+
+
+def table(
+    columns: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None, scores: Sequence[str] = ()
+) -> Table:
+    """A table of plain values, with columns of numbers set to the right. `scores` adds to the headings of scores."""
+    writers = [score_cell if name in _SCORES or name in scores else cell for name in columns]
     listed = list(rows)
     result = Table(title=title and Text(printable(title)), title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
     for index, name in enumerate(columns):
@@ -45,7 +57,7 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[object]], title: str |
         numeric = not known or any(isinstance(value, int | float) for value in known)
         result.add_column(Text(printable(name)), justify="right" if numeric else "left", overflow="fold")
     for row in listed:
-        result.add_row(*(Text(cell(value)) for value in row))
+        result.add_row(*(Text(write(value)) for write, value in zip(writers, row, strict=True)))
     return result
 
 

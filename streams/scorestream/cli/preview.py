@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 from scorestream.cli.options import Config, Json, Tenant, open_database, read_settings
 from scorestream.cli.output import err, out, print_json, printable, table
 from scorestream.cli.queries import Typed, with_query
+from scorestream.cli.reasoning import reasonings
+from scorestream.decimals import dollars
 from scorestream_client.errors import ScorestreamError
 
 if TYPE_CHECKING:
@@ -60,7 +62,7 @@ def _print(found: "PreviewReply") -> None:
         out.print("Cost: not known, since the function is your own.")
     else:
         tokens = f"{cost['input_tokens']:,} tokens in and {cost['output_tokens']:,} out"
-        out.print(f"Cost: ${cost['dollars']:,.4f}, for {cost['requests']:,} requests with {tokens}.")
+        out.print(f"Cost: {dollars(cost['dollars'])}, for {cost['requests']:,} requests with {tokens}.")
     if agreement:
         sides = (("old", agreement["old"]), ("new", agreement["new"]))
         figures = ([name, own["n"], own["agreement"], own["correlation"], own["kappa"]] for name, own in sides)
@@ -77,7 +79,5 @@ def _verdict(given: float | str | None, status: str | None) -> float | str | Non
 
 def _why(trace: "TriedTrace") -> str:
     """The first line of the error, or of the first call's reasoning. `--json` has all of it."""
-    metas = (call["meta"] for call in trace["calls"])
-    reasons = (meta.get("reasoning") or meta.get("reason") for meta in metas if isinstance(meta, dict))
-    line = str(trace["error"] or next(filter(None, reasons), "")).partition("\n")[0]
+    line = str(trace["error"] or next(reasonings(trace["calls"]), "")).partition("\n")[0]
     return line if len(line) <= _WHY_LETTERS else line[: _WHY_LETTERS - 1] + "…"

@@ -17,6 +17,7 @@ from scorestream.reports.query import (
     Reply,
 )
 from scorestream.reports.scales import metric_scales
+from scorestream.reports.searching import pattern_of
 from scorestream_client.filters import AnyCase, Finite
 from scorestream_client.query_errors import Name, QueryError
 from scorestream_schemas.fields import Time, check_id
@@ -111,6 +112,7 @@ class ListedTrace(TraceScores):
     cost_usd: float | None
     input_tokens: int | None
     output_tokens: int | None
+    excerpt: Annotated[str | None, Field(description="In a search, the text around its longest word.")]
 
 
 class ListingReply(Reply):
@@ -129,12 +131,21 @@ def page_of_traces(connection: Connection, tenant_id: str, query: ListingQuery) 
             rank = _rank(connection, tenant_id, matching, query.sort, descending)
             beyond = _beyond(matching, after, "<", rank)
             rows = _page(matching, "anywhere", rank, "DESC", beyond, limit + 1)
+        excerpts = _excerpts(connection, tenant_id, rows, query.search) if query.search else {}
     ranks = [row.pop("rank") for row in rows]
+    for row in rows:
+        row["excerpt"] = excerpts.get(row["trace_urn"])
     items = cast(list[ListedTrace], rows[:limit])
     if len(rows) <= limit:
         return {"items": items, "next_cursor": None}
     last = rows[limit - 1]
     return {"items": items, "next_cursor": cursor_of(Position(last["timestamp"], last["trace_urn"], ranks[limit - 1]))}
+
+
+def _excerpts(connection: Connection, tenant_id: str, rows: list[Row], words: str) -> dict[str, str]:
+    word, urns = pattern_of(max(words.split(), key=len, default="")), [row["trace_urn"] for row in rows]
+    found = connection.tuples(_SQL["excerpts"], {"tenant_id": tenant_id, "urns": urns, "word": word})
+    return {urn: " ".join(text.split()) for urn, text in found}
 
 
 def _near(query: ListingQuery) -> int:

@@ -25,3 +25,16 @@ ORDER BY t."timestamp" $DIRECTION, t.trace_urn $DIRECTION LIMIT $LIMIT
 -- No index has the order of a time plus nothing, so Postgres does not walk one in the hope of an early match.
 SELECT t.ctid FROM scorestream.traces t WHERE $WHERE AND $BEYOND
 ORDER BY $RANK DESC, t."timestamp" + interval '0' $DIRECTION, t.trace_urn $DIRECTION LIMIT $LIMIT
+
+-- name: excerpts
+-- The first place in each outcome's error, input or output that has the word, with the text around it.
+SELECT o.trace_urn, concat(CASE WHEN NOT starts_with(said, around) THEN '…' END, around,
+                           CASE WHEN right(said, length(around)) <> around THEN '…' END)
+FROM scorestream.standing_outcomes o,
+LATERAL (
+    SELECT leaf #>> '{}' AS said
+    FROM json_to_record(o.body) AS sent(input jsonb, output jsonb, error jsonb, error_type text),
+         jsonb_path_query(jsonb_build_array(error, error_type, input, output), 'strict $.**') AS leaf
+    WHERE jsonb_typeof(leaf) IN ('string', 'number') AND leaf #>> '{}' ~ %(word)s LIMIT 1) earliest,
+LATERAL (SELECT substring(said FROM '.{0,30}' || %(word)s || '.{0,50}') AS around OFFSET 0) cut
+WHERE o.tenant_id = %(tenant_id)s AND o.trace_urn = ANY(%(urns)s)

@@ -7,6 +7,7 @@ from scorestream.cli.confirming import confirm
 from scorestream.cli.options import Config, Json, Tenant, open_database, read_settings
 from scorestream.cli.output import out, print_json, table
 from scorestream.cli.preview import try_
+from scorestream.decimals import dollars
 
 Name = Annotated[str, typer.Argument(help="The Feedback's name.")]
 
@@ -27,7 +28,7 @@ _COLUMNS = (
 
 def list_(as_json: Json = False, config: Config = None) -> None:
     """List the stored definitions, with how many results of each are in each state, and what each has cost."""
-    from scorestream.evaluations.store.totals import as_dollars, definitions_with_totals, dollars_today
+    from scorestream.evaluations.store.totals import definitions_with_totals, dollars_today
 
     with open_database() as connection:
         rows, today = definitions_with_totals(connection), dollars_today(connection)
@@ -35,12 +36,12 @@ def list_(as_json: Json = False, config: Config = None) -> None:
         print_json(rows)
     elif rows:
         for row in rows:
-            row["dollars"] = None if row["dollars"] is None else as_dollars(row["dollars"])
+            row["dollars"] = None if row["dollars"] is None else dollars(row["dollars"])
             row["when"] = "; ".join(f"{field}: {', '.join(values)}" for field, values in (row["when"] or {}).items())
         shown = (*_COLUMNS, "when") if any(row["when"] for row in rows) else _COLUMNS
         out.print(table(shown, ([row[column] for column in shown] for row in rows)))
         if today:
-            out.print(f"Judges have spent {as_dollars(today)} today (UTC).")
+            out.print(f"Judges have spent {dollars(today)} today (UTC).")
         if overdue := sum(row["overdue"] for row in rows):
             out.print(
                 f"Skipped after waiting two days: {overdue:,}. `scorestream evaluations run NAME` queues them again."

@@ -2,7 +2,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from scorestream.cli.options import Config, Json, open_database
-from scorestream.cli.output import cell, err, out, print_json, printable
+from scorestream.cli.output import cell, err, out, print_json, printable, score_cell
 from scorestream.cli.queries import OneTenant, Typed, with_query
 
 
@@ -18,10 +18,12 @@ def session(typed: Typed, tenant: OneTenant = None, as_json: Json = False, confi
     if as_json:
         print_json(found)
         return
-    out.print(f"{printable(query.session_id)}: turns {found['traces']:,}, mean composite {cell(found['composite'])}")
+    out.print(
+        f"{printable(query.session_id)}: turns {found['traces']:,}, mean composite {score_cell(found['composite'])}"
+    )
     _print_ratings(found, "the session")
     for turn in found["turns"]:
-        facts = [turn["timestamp"], turn["trace_urn"], turn["status"], turn["composite"]]
+        facts = [turn["timestamp"], turn["trace_urn"], turn["status"], score_cell(turn["composite"])]
         facts += [turn["error_type"]] if turn["error_type"] else []
         out.print(f"\n{turn['turn']}. {'  '.join(map(cell, facts))}")
         if turn["text_expired"]:

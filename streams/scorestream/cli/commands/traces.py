@@ -24,7 +24,7 @@ def traces(typed: Typed, tenant: OneTenant = None, as_json: Json = False, config
             if not any(name in row["metrics"] for row in rows):
                 note_unknown_metric(connection, tenant_id, name)
     columns = [*_COLUMNS, *(["satisfaction"] if query.sort == "satisfaction" else [])]
-    columns += ["error_type"] if any(row["error_type"] for row in rows) else []
+    columns += [name for name in ("error_type", "excerpt") if any(row.get(name) for row in rows)]
     if as_json:
         print_json(rows)
     elif rows:

@@ -1,6 +1,7 @@
 from scorestream.cli.options import Config, Json, open_database
 from scorestream.cli.output import out, print_json, printable
 from scorestream.cli.queries import OneTenant, Typed, with_query
+from scorestream.decimals import decimals
 
 
 @with_query("scorestream.reports.why.query:WhyQuery")
@@ -21,5 +22,8 @@ def why(typed: Typed, tenant: OneTenant = None, json: Json = False, config: Conf
         return
     lines = [f"{signed(cause['contribution'])}  {cause['text']}" for cause in found["causes"]] + found["notes"]
     if found["worst"]:
-        lines += ["Worst new traces:", *(f"  {row['value']: z.2f}  {row['trace_urn']}" for row in found["worst"][:3])]
+        lines += [
+            "Worst new traces:",
+            *(f"  {decimals(row['value']):>5}  {row['trace_urn']}" for row in found["worst"][:3]),
+        ]
     out.print("\n  ".join(map(printable, (found["summary"], *lines))), soft_wrap=True)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from statistics import fmean
 
+from scorestream.decimals import dollars as as_dollars
 from scorestream.evaluations.judging.checks import CHECKS
 from scorestream.evaluations.judging.judge import Judge
 from scorestream.evaluations.judging.model_judge import ModelJudge
@@ -63,7 +64,3 @@ def cost_of_running(connection: Connection, settings: Settings, name: str, trace
         f"{cost} Only {as_dollars(left)} of today's max_usd_per_day is left, so new traces would wait too, and what "
         "waits two days is skipped. --limit takes fewer."
     )
-
-
-def as_dollars(dollars: float) -> str:
-    return f"${dollars:,.2f}" if dollars >= 0.1 or not dollars else f"${dollars:.4f}"

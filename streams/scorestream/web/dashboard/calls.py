@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from scorestream.decimals import dollars
 from scorestream.evaluations.judging.workplace import Spent
 
 COLUMNS = 8
@@ -77,7 +78,8 @@ def _of_a_judge(call: Call) -> Call:
     """The page shows the conversation already, so the row leaves it out, and has room for the reasoning."""
     args = {name: value for name, value in call.args.items() if name not in _ON_THE_PAGE and value is not None}
     meta = {name: call.meta[name] for name in ("verdict", "reasoning") if name in call.meta} | call.meta
-    meta["usage"] = "{model}: {input_tokens:,} tokens in, {output_tokens:,} out, ${dollars:.5f}".format(**meta["usage"])
+    usage = meta["usage"] | {"dollars": dollars(meta["usage"]["dollars"])}
+    meta["usage"] = "{model}: {input_tokens:,} tokens in, {output_tokens:,} out, {dollars}".format(**usage)
     return call._replace(args=args, ret=call.score if call.statements else call.ret, meta=meta)
 
 

@@ -27,9 +27,9 @@ def label(agent: str, variant: str | None, length: int = 64) -> str:
     return f"{short(agent, length - len(own))} / {own}"
 
 
-def told_apart(names: Iterable[str]) -> dict[str, str]:
+def told_apart(names: Iterable[str], length: int = 64) -> dict[str, str]:
     """Each name with a short form that no other has."""
-    return without_twins({name: short(name) for name in names})
+    return without_twins({name: short(name, length) for name in names})
 
 
 def without_twins(labels: Mapping[str, str]) -> dict[str, str]:

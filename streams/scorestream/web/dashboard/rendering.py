@@ -12,7 +12,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from scorestream.decimals import decimals, dollars
+from scorestream.decimals import decimals, dollars, score
 from scorestream.web.dashboard.assets import map_style_ids
 from scorestream.web.dashboard.calls import call_table
 from scorestream.web.dashboard.grades import grade
@@ -57,6 +57,10 @@ _TITLES = {
 
 def _figure(value: float | None, digits: int = 2) -> str:
     return "\N{EN DASH}" if value is None else decimals(value, digits, grouped=True)
+
+
+def _score(value: float | None, digits: int = 2) -> str:
+    return "\N{EN DASH}" if value is None else score(value, digits)
 
 
 def _percent(value: float | None) -> str:
@@ -106,6 +110,7 @@ _templates = Environment(
 )
 _templates.filters.update(
     figure=_figure,
+    score=_score,
     dollars=dollars,
     structured=structured,
     words=words_of,

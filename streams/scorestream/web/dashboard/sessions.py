@@ -33,10 +33,14 @@ class Visit(NamedTuple):
     has_offline_traces: bool = False
 
 
-def _visit(request: Request, service: Shared, bearer: Bearer, tenant: Id | None = None) -> Visit:
-    readings, session = service.watch.look(), request.cookies.get(COOKIE)
+def _caller(request: Request, service: Shared, bearer: Bearer) -> Caller:
+    session = request.cookies.get(COOKIE)
     session = None if service.sign_outs.is_owed(session) else session
-    caller = identify(service, request, bearer.credentials if bearer else None, session)
+    return identify(service, request, bearer.credentials if bearer else None, session)
+
+
+def _visit(request: Request, service: Shared, bearer: Bearer, tenant: Id | None = None) -> Visit:
+    readings, caller = service.watch.look(), _caller(request, service, bearer)
     tenants = []
     if caller.is_admin:
         with service.pool.use() as connection:
@@ -62,6 +66,12 @@ async def read_form(request: Request) -> dict[str, str]:
     """Raises 403 for a form that another site's page sent."""
     require_own_origin(request)
     return dict(parse_qsl((await read_body(request, _FORM_BYTES)).decode(errors="replace")))
+
+
+@router.get("/signed-in", dependencies=[Depends(_caller)])
+def signed_in() -> Response:
+    """An open page asks this, and clears itself at a 401, as when its key was revoked."""
+    return Response(status_code=204)
 
 
 @router.get("/sign-in")

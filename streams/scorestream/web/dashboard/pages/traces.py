@@ -8,12 +8,14 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import RedirectResponse
 from pydantic import ConfigDict, model_validator
 
+from scorestream.decimals import dollars
 from scorestream.postgres.connection import Connection, Row
 from scorestream.reports import browsing
 from scorestream.reports.listing import METRIC, ListingQuery, page_of_traces
 from scorestream.reports.scales import metric_scales
 from scorestream.web.dashboard.addresses import Address
 from scorestream.web.dashboard.grades import grade
+from scorestream.web.dashboard.names import told_apart
 from scorestream.web.dashboard.pages.explore import filter_choices
 from scorestream.web.dashboard.rendering import METRICS_SHOWN, link, render
 from scorestream.web.dashboard.sessions import Visitor
@@ -22,6 +24,8 @@ from scorestream.web.service import Service, Shared
 from scorestream_schemas.fields import check_id
 
 router = APIRouter()
+
+_NAME_LENGTH = 28
 
 
 class _Grid(ListingQuery):
@@ -86,6 +90,8 @@ def _grid_page(connection: Connection, tenant_id: str, query: ListingQuery) -> d
             "urn": trace["trace_urn"],
             "time": trace["timestamp"].replace(tzinfo=None).isoformat(" ", "microseconds"),
             **{name: trace[name] for name in ("agent", "variant", "status", "composite", "satisfaction")},
+            **{name: trace[name] for name in ("error_type", "excerpt", "cost_usd") if trace[name] is not None},
+            **({} if trace["cost_usd"] is None else {"cost": dollars(trace["cost_usd"])}),
             "grades": [grade(trace["composite"], -1, 1), grade(trace["satisfaction"], -1, 1)],
             "cells": {
                 name: (scales[name].value(score), grade(score, *scales[name].score_range))
@@ -96,8 +102,13 @@ def _grid_page(connection: Connection, tenant_id: str, query: ListingQuery) -> d
         }
         for trace in traces
     ]
+    named = {
+        *scales,
+        *(trace[field] for trace in traces for field in ("agent", "variant", "error_type") if trace[field]),
+    }
     return {
         "rows": rows,
+        "short_names": [pair for pair in told_apart(named, _NAME_LENGTH).items() if pair[0] != pair[1]],
         "columns": [scale._asdict() for scale in scales.values()],
         "columns_left_out": len(names) > len(scales),
         "next_cursor": page["next_cursor"],

@@ -2,8 +2,7 @@
 // are more, the server sorts by time and by scores.
 const ROWS_AT_ONCE = 1_000;
 const PAGE_TRACES = 2_000;
-const NAME_LENGTH = 28;
-const ID_LENGTH = 96;
+const ID_LENGTH = 64;
 const SORTED_BY_SERVER = /^(time|composite|satisfaction|(feedback|metric):.*)$/s;
 
 const table = document.querySelector("#grid");
@@ -18,6 +17,7 @@ const firstSort = url.searchParams.get("sort") ?? "time";
 const holdsNewest = firstSort === "time" ? url.searchParams.get("order") !== "asc" : !SORTED_BY_SERVER.test(firstSort);
 const rows = [];
 const feedbacks = new Map();
+const shortNames = new Map();
 let cursor = null;
 let columnsLeftOut = false;
 
@@ -30,15 +30,15 @@ function element(tag, className, ...children) {
 
 const own = (byName, name) => (Object.hasOwn(byName, name) ? byName[name] : undefined);
 
-// A value too small for two decimals gets two significant digits, as in decimals.py.
-function figure(value) {
-  const isSmall = Math.abs(value) >= 1e-10 && Math.abs(value) < 0.01;
+// A metric's value that is too small for two decimals gets two significant digits, and a score does not, as in decimals.py.
+function figure(value, isScore) {
+  const isSmall = !isScore && Math.abs(value) >= 1e-10 && Math.abs(value) < 0.01;
   return isSmall ? value.toLocaleString("en", { maximumSignificantDigits: 2 }) : value.toFixed(2).replace("-0.00", "0.00");
 }
 
-function pill(value, grade) {
+function pill(value, grade, isScore = true) {
   if (value == null && (!grade || grade === "unknown")) return element("span", "muted", "–");
-  const words = value == null ? grade.replace("none", "waiting") : figure(value);
+  const words = value == null ? grade.replace("none", "waiting") : figure(value, isScore);
   return Object.assign(element("span", `pill ${grade}`, words), { title: grade });
 }
 
@@ -46,36 +46,46 @@ function pill(value, grade) {
 function feedbackCell(row, name) {
   const [value, grade] = own(row.cells, name) ?? [];
   const status = own(row.unscored, name);
-  if (!status) return pill(value, grade);
-  return value == null ? pill(null, status) : element("span", "", pill(value, grade), " ", pill(null, status));
+  const { low, high } = feedbacks.get(name);
+  const given = pill(value, grade, low === -1 && high === 1);
+  if (!status) return given;
+  return value == null ? pill(null, status) : element("span", "", given, " ", pill(null, status));
 }
 
-// Long names often differ only at their ends, so the middle is left out.
-function short(name, length = NAME_LENGTH) {
-  const letters = [...name];
-  if (letters.length <= length) return name;
-  return [...letters.slice(0, length / 2), "…", ...letters.slice(1 - length / 2)].join("");
+const short = (name) => shortNames.get(name) ?? name;
+
+// Long ids often differ only at their ends, so the middle is left out.
+function shortId(urn) {
+  const letters = [...urn.replace(/^urn:[^:]+:trace:[^:]+:(?=.)/, "")];
+  if (letters.length > ID_LENGTH) letters.splice(ID_LENGTH / 2, letters.length + 1 - ID_LENGTH, "…");
+  return letters.join("");
 }
 
 const nameCell = (name) => Object.assign(element("span", "", short(name)), { title: name });
 
 function traceLink({ urn }) {
   const href = `/trace?${new URLSearchParams({ tenant, urn })}`;
-  return Object.assign(element("a", "urn", short(urn.replace(/^urn:[^:]+:trace:[^:]+:(?=.)/, ""), ID_LENGTH)), { href, title: urn });
+  return Object.assign(element("a", "urn", shortId(urn)), { href, title: urn });
 }
 
 const plain = (key, title) => ({ key, title, value: (row) => row[key], cell: (row) => nameCell(row[key] ?? "–") });
+
+// The column, if any of the loaded traces has a value in it.
+const ifUsed = (column) => (rows.some((row) => column.value(row) != null) ? [column] : []);
 
 function columns() {
   const metrics = [...feedbacks.values()].sort((a, b) => a.name.localeCompare(b.name));
   return [
     { ...plain("time", "Time (UTC)"), cell: (row) => row.time.slice(0, 19) },
     { ...plain("urn", "Trace"), cell: traceLink },
+    ...ifUsed({ ...plain("excerpt", "Found in"), cell: (row) => element("span", "excerpt", row.excerpt ?? "–") }),
     plain("agent", "Agent"),
     plain("variant", "Variant"),
     { ...plain("status", "Status"), cell: ({ status }) => element("span", `status ${status ?? "waiting"}`, status ?? "no outcome") },
+    ...ifUsed(plain("error_type", "Error")),
     { ...plain("composite", "Composite"), cell: (row) => pill(row.composite, row.grades[0]) },
     { ...plain("satisfaction", "Rating"), cell: (row) => pill(row.satisfaction, row.grades[1]) },
+    ...ifUsed({ ...plain("cost_usd", "Cost"), cell: (row) => row.cost ?? "–" }),
     ...metrics.map(({ name, low, high, higher_is_better }) => ({
       key: `feedback:${name}`,
       title: name,
@@ -145,6 +155,9 @@ function draw() {
 function take(page) {
   rows.push(...page.rows);
   for (const column of page.columns) feedbacks.set(column.name, column);
+  // The server tells apart the names of one page. A name whose short form an earlier page has used stays whole.
+  const used = new Set(shortNames.values());
+  for (const [name, shown] of page.short_names) if (!shortNames.has(name)) shortNames.set(name, used.has(shown) ? name : shown);
   columnsLeftOut ||= page.columns_left_out;
   cursor = page.next_cursor;
 }

@@ -1,4 +1,5 @@
-// What every page does: it submits changed forms, draws the chart, labels tables, and follows a sign-out in another tab.
+// What every page does: it submits changed forms, draws the chart, labels tables, and clears itself when its sign-in ends.
+const SIGN_IN_CHECK_MS = 5_000;
 const SYMBOLS = ["circle", "square", "diamond", "triangle-up", "x", "star", "cross", "triangle-down"];
 
 document.addEventListener("change", ({ target }) => {
@@ -143,16 +144,26 @@ watchBoxes();
 drawChart();
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => drawChart());
 
+function clearAndAskAgain() {
+  document.querySelector("main").replaceChildren();
+  location.reload();
+}
+
+// Only a 401 ends the sign-in. An outage says nothing of the key, and live.js reports it.
+async function watchSignIn() {
+  const reply = document.hidden ? null : await fetch("/signed-in", { signal: AbortSignal.timeout(15_000) }).catch(() => null);
+  if (reply?.status === 401) clearAndAskAgain();
+  else setTimeout(watchSignIn, SIGN_IN_CHECK_MS);
+}
+
 // A tab that finds itself signed out tells the others, which then drop what they show and ask the server again.
 const signOuts = new BroadcastChannel("sign-outs");
 const signOutForm = document.querySelector("form[action='/sign-out']");
 if (document.querySelector("main[data-signed-out]")) {
   if (!signOutForm) signOuts.postMessage("signed out");
 } else if (signOutForm) {
-  signOuts.onmessage = () => {
-    document.querySelector("main").replaceChildren();
-    location.reload();
-  };
+  signOuts.onmessage = clearAndAskAgain;
 }
+if (document.querySelector(".top nav")) setTimeout(watchSignIn, SIGN_IN_CHECK_MS);
 // The review page keeps drafts in the tab's storage.
 signOutForm?.addEventListener("submit", () => sessionStorage.clear());
