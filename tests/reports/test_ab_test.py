@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scorestream.reports.ab_test import MIN_REWARDS, Sample, compare_samples, grown_sample, half_width, in_words
+from scorestream.reports.ab_test import Sample, compare_samples, grown_sample, half_width, in_words
 from tests.support.sampled import draw_run, growth_of, score_sums, true_mean
 
 RUNS = 1_000
@@ -25,7 +25,7 @@ def first_verdicts(rate_a, rate_b, traces_a_side, seed, share_of_a=0.5):
         side = int(counts[0] > share_of_a * sum(counts))
         counts[side] += 1
         totals[side] += np.where(draw.random(RUNS) < (rate_a, rate_b)[side], 1, -1)
-        if min(counts) < MIN_REWARDS:
+        if not all(counts):
             continue
         a, b = (Sample(n, total / n, n - total**2 / n) for n, total in zip(counts, totals, strict=True))
         now = np.sign(b.mean - a.mean) * (abs(b.mean - a.mean) > half_width(a, b, 0.95))
@@ -44,6 +44,20 @@ def test_looking_after_every_trace_gives_few_false_verdicts(rate, share_of_a):
     assert false <= 0.04  # The promise is 5%; the margin keeps it from hanging on the seed.
 
 
+@pytest.mark.parametrize("share_of_a", [0.5, 0.95, 0.99])
+@pytest.mark.parametrize("rate", [0.02, 0.5, 0.8, 0.9, 0.99])
+def test_small_samples_give_few_false_verdicts_even_without_variance(rate, share_of_a):
+    false = np.mean(first_verdicts(rate, rate, round(30 * share_of_a / (1 - share_of_a)), 3, share_of_a) != 0)
+    print(f"false verdicts: {false:.1%}")
+    assert false <= 0.02
+
+
+def test_a_few_bad_answers_against_many_good_ones_give_a_verdict():
+    usual = sample([1] * 180 + [-1] * 20)
+    verdicts = [compare_samples(usual, sample([-1] * bad)).verdict for bad in range(1, 16)]
+    assert verdicts == ["undecided"] * 6 + ["a"] * 9
+
+
 def test_rates_of_a_half_and_six_tenths_are_told_apart_within_2000_a_side():
     right = np.mean(first_verdicts(0.5, 0.6, 1_999, seed=2) == 1)
     print(f"told apart: {right:.1%}")
@@ -57,7 +71,7 @@ def test_the_interval_is_the_published_boundary():
     assert half_width(a, b, 0.95) == pytest.approx(2**0.5 * boundary, rel=1e-4)
 
 
-@pytest.mark.parametrize(("a", "b"), [([], []), ([], [1] * 50), ([-1] * 29, [1] * 5_000)])
+@pytest.mark.parametrize(("a", "b"), [([], []), ([], [1] * 50)])
 def test_too_few_rewards_give_no_verdict(a, b):
     assert compare_samples(sample(a), sample(b))[1:] == (None, None, "undecided")
     assert "too few rewards" in in_words("x", sample(a), "y", sample(b), 0.95)
@@ -71,7 +85,7 @@ def test_no_variance_is_said_and_is_not_taken_for_certainty(a, b, verdict):
     assert "x and y have no variance" in in_words("x", a, "y", b, 0.95)
 
 
-rewards = st.lists(st.floats(-1, 1), min_size=MIN_REWARDS, max_size=60)
+rewards = st.lists(st.floats(-1, 1), min_size=1, max_size=60)
 
 
 @given(rewards, rewards)

@@ -80,10 +80,10 @@ def test_agents_and_policy_versions_are_compared_across_variants(site, connectio
         ["1", "x", None, 2, 0],
         ["2", "x", None, 1, 1],
     ]
-    assert "version 1 has 2 and version 2 has 1." in found["summary"]
+    assert found["summary"].startswith("Undecided: version 2 may be up to 2")
     frozen, live = (compare(connection, "x", "y", by="agent", tenant_id="by", live=live) for live in (False, True))
     assert (frozen["a"]["n"], frozen["b"]["n"], live["a"]["n"], live["b"]["n"]) == (3, 0, 3, 2)
-    assert "A live comparison counts backfill too." in frozen["summary"]
+    assert "Use --live to count backfill too." in frozen["summary"]
     with pytest.raises(NotFound, match="has the policy version 3: choose among 1, 2"):
         compare(connection, "1", "3", by="policy_version", tenant_id="by")
     with pytest.raises(ScorestreamError, match="do not name a third"):
@@ -94,6 +94,25 @@ def test_agents_and_policy_versions_are_compared_across_variants(site, connectio
         None,
         True,
     )
+
+
+def test_waiting_rewards_are_said_first_and_shared_tasks_point_to_pairing(site, connection):
+    tries = [("old", "success", f"task {n}") for n in range(15)] + [("new", "failure", f"task {n}") for n in range(15)]
+    rows = [
+        dict(zip(("variant", "status", "task_id"), each, strict=True)) for each in [*tries, ("odd", "success", "x")]
+    ]
+    publish(site, "early", [row | {"reward_window_seconds": 3_600} for row in rows])
+
+    def summary(b="new", **options):
+        return compare(connection, "old", b, tenant_id="early", **options)["summary"]
+
+    for paired in (False, True):
+        assert summary(paired=paired).startswith("30 rewards are still waiting: use --live")
+        assert "task_id" not in summary(paired=paired)
+        assert summary(paired=paired, live=True).startswith("old is better than new")
+        assert ("--paired" in summary(paired=paired, live=True)) != paired
+    assert "--paired" not in summary("odd")
+    assert "The sides tried different tasks." in summary("odd", paired=True)
 
 
 def test_a_paired_task_counts_once_however_often_it_was_tried(site, connection):

@@ -10,8 +10,6 @@ from typing import Literal, NamedTuple
 from scorestream.decimals import decimals
 from scorestream.scores.stand_ins import ScoreSums
 
-MIN_REWARDS = 30
-"""Each side needs this many rewards for a verdict, since the sequence is only valid in the limit."""
 TIGHTEST_AT = 500
 """At this many rewards a side, the sequence is closest to a fixed-sample interval."""
 ERROR_SPENT = 0.6
@@ -42,7 +40,7 @@ class Comparison(NamedTuple):
     """b - a. None where a side has no reward."""
     low: float | None
     high: float | None
-    """Both bounds are None below MIN_REWARDS."""
+    """Both bounds are None where a side has no reward."""
     verdict: Verdict
 
 
@@ -71,10 +69,7 @@ def _variance(sample: Sample) -> float:
 def compare_samples(a: Sample, b: Sample, confidence: float = 0.95) -> Comparison:
     if not (a.n and b.n):
         return Comparison(None, None, None, "undecided")
-    difference = b.mean - a.mean
-    if min(a.n, b.n) < MIN_REWARDS:
-        return Comparison(difference, None, None, "undecided")
-    width = half_width(a, b, confidence)
+    difference, width = b.mean - a.mean, half_width(a, b, confidence)
     return leaning(difference, difference - width, difference + width, b.lean - a.lean)
 
 
@@ -99,11 +94,8 @@ def in_words(name_a: str, a: Sample, name_b: str, b: Sample, confidence: float, 
     found = compare_samples(a, b, confidence)
     words = verdict_in_words(name_a, name_b, found, confidence, "trace")
     if words is None:
-        return (
-            f"Undecided: too few {scores}. Each side needs {MIN_REWARDS}; "
-            f"{name_a} has {int(a.n):,} and {name_b} has {int(b.n):,}."
-        )
-    if flat := [name for name, sample in ((name_a, a), (name_b, b)) if sample.squares < 1e-18 * sample.n]:
+        return f"Undecided: too few {scores}. {name_a} has {int(a.n):,} and {name_b} has {int(b.n):,}."
+    if flat := [name for name, side in ((name_a, a), (name_b, b)) if side.n > 1 and side.squares < 1e-18 * side.n]:
         words += (
             f" The {scores} of {' and '.join(flat)} have no variance, so the interval allows for rare other values."
         )

@@ -34,6 +34,8 @@ By = Literal["variant", "agent", "policy_version", "run"]
 _NOUNS = {"variant": "variant", "agent": "agent", "policy_version": "policy version", "run": "run"}
 _UNSCORED = {"null": "with a null reward", "pending": "still waiting for one", "backfill": "from a backfill"}
 _WIDENED = "Offline traces count too, since a side has no trace from production."
+_NEWEST = 2_000
+"""The advice on pairing rests on this many of each side's newest traces."""
 
 
 class CompareQuery(Filters):
@@ -112,6 +114,7 @@ def compare(connection: Connection, tenant_id: str | None, query: CompareQuery) 
         chosen = _choose(sides[query.a], sides[query.b], noun)
         a, b = (_grown(connection, side) | {"label": prefix + side["name"]} for side in chosen)
         test = _paired(connection, query, a, b, with_offline) if query.paired else _unpaired(a, b, confidence, live)
+        advice = None if test.pairs else _on_pairing(connection, query, a, b, with_offline)
     side_a, side_b = _side(test.a, by), _side(test.b, by)
     warning = _unequal_shares(a, b)
     notes = [*_notes(test.a, test.b, by, live), *[_WIDENED] * is_widened]
@@ -132,7 +135,7 @@ def compare(connection: Connection, tenant_id: str | None, query: CompareQuery) 
         "confidence": confidence,
         "left_out": sum(count for side in (side_a, side_b) for count in side["left_out"].values()),
         "warning": warning,
-        "summary": " ".join(filter(None, (test.words, warning, *notes))),
+        "summary": " ".join(filter(None, (_waiting(a, b), test.words, warning, advice, *notes))),
     }
 
 
@@ -165,13 +168,17 @@ def _about_sides(
     matching = Matching(connection, tenant_id, query, with_offline=with_offline)
     rewards = "rewards_with_runs" if query.by == "run" else "all_rewards" if with_offline else "rewards_of_production"
     parts = {
-        "BY": "offline_run" if query.by == "run" else query.by,
+        "BY": _column(query.by),
         "NAMES": matching.bind(names),
         "REWARDS": _SQL[rewards].decode(),
         "REWARD_MATCHES": matching.rows_of("r", REWARD_COLUMNS),
     }
     traces = matching.filled(_SQL["live" if query.live else "frozen"], **parts)
     return matching.dicts(_SQL[statement], TRACES=traces.decode(), SCORE_SUMS=SCORE_SUMS)
+
+
+def _column(by: By) -> str:
+    return "offline_run" if by == "run" else by
 
 
 def _no_trace(connection: Connection, tenant_id: str | None, query: CompareQuery, name: str) -> NotFound:
@@ -255,12 +262,33 @@ def _paired(connection: Connection, query: CompareQuery, a: Row, b: Row, with_of
     if words := verdict_in_words(a["label"], b["label"], found, confidence, "task"):
         words += f" Of {_some(len(shared), 'task')} that both tried, {b['label']} won {wins:,} and lost {losses:,}."
     else:
-        words = "Undecided: no task has a score on both sides. Give outcomes a task_id, as a string."
+        words = "Undecided: no task has a score on both sides."
     a, b = (
         _narrowed(side, [own[task] for task in shared], fmean(means, pairs.weights) if shared else None)
         for side, own, means in ((a, tasks_a, pairs.a), (b, tasks_b, pairs.b))
     )
     return _Test(a, b, found, words, len(shared), wins, losses)
+
+
+def _on_pairing(connection: Connection, query: CompareQuery, a: Row, b: Row, with_offline: bool) -> str | None:
+    """Advice for a comparison that has no pairs: to ask for them, or what the sides lack for it."""
+    matching = Matching(connection, a["tenant_id"], query, with_offline=with_offline)
+    names, agents = (matching.bind([a[key], b[key]]) for key in ("name", "agent"))
+    ((sides_with_tasks, is_shared),) = matching.tuples(
+        _SQL["shared_tasks"], BY=_column(query.by), NAMES=names, AGENTS=agents, LIMIT=str(_NEWEST)
+    )
+    if not query.paired:
+        return "The sides share tasks: use --paired, which needs fewer traces." if is_shared else None
+    if sides_with_tasks < 2:
+        return "Give outcomes a task_id, as a string."
+    return None if is_shared else "The sides tried different tasks."
+
+
+def _waiting(a: Row, b: Row) -> str | None:
+    if not (count := a["pending"] + b["pending"]):
+        return None
+    verb = "is" if count == 1 else "are"
+    return f"{_some(count, 'reward')} {verb} still waiting: use --live to compare the current scores."
 
 
 def _narrowed(side: Row, tasks: list[Row], mean: float | None) -> Row:
@@ -310,7 +338,7 @@ def _notes(a: Row, b: Row, by: By, live: bool) -> Iterable[str]:
     if not unscored and not unpaired:
         yield "No trace was left out."
     if counts["backfill"] and not (a["n"] and b["n"]):
-        yield "A live comparison counts backfill too."
+        yield "Use --live to count backfill too."
     for side in (a, b):
         if side["carried"]:
             judged, verb = _some(side["judged"], "judged trace"), "stands" if side["judged"] == 1 else "stand"

@@ -64,6 +64,21 @@ JOIN (SELECT tenant_id, trace_urn, task_id FROM scorestream.standing_outcomes) o
 WHERE o.task_id IS NOT NULL
 GROUP BY 1 HAVING count(score) > 0
 
+-- name: shared_tasks
+-- How many sides have a task_id among their newest traces, and whether one task is on both. Scores play no part.
+WITH tried AS (
+    SELECT DISTINCT side.name, o.task_id
+    FROM unnest($NAMES::text[], $AGENTS::text[]) side(name, agent), LATERAL (
+        SELECT t.tenant_id, t.trace_urn FROM scorestream.traces t
+        WHERE t.$BY = side.name AND t.agent = side.agent AND $WHERE ORDER BY t."timestamp" DESC LIMIT $LIMIT
+    ) newest, LATERAL (
+        SELECT task_id FROM scorestream.standing_outcomes o
+        WHERE o.trace_urn = newest.trace_urn AND o.tenant_id = newest.tenant_id OFFSET 0
+    ) o
+    WHERE o.task_id IS NOT NULL
+)
+SELECT count(DISTINCT name), count(*) > count(DISTINCT task_id) FROM tried
+
 -- name: names
 -- For each agent, the names that its traces have, the most recently used first.
 SELECT agent, (array_agg(name ORDER BY used_at DESC, name))[:$LIMIT]
