@@ -27,7 +27,7 @@ def told(alert, windows, week=(), every=timedelta(minutes=1)):
     state, heard = None, []
     for at, scores in enumerate(windows):
         reading = read(alert, BUILT_IN[alert.figure], sums(scores), sums(week))
-        old, state = state, advance(state, reading, alert.window, START + at * every)
+        old, state = state, advance(state, reading, alert, START + at * every)
         heard.append(news(old, state))
     return heard
 
@@ -83,8 +83,8 @@ def test_firing_and_resolved_take_turns(windows, minutes):
 @pytest.mark.parametrize(
     ("lines", "fault"),
     [
-        ("", "exactly one of below, above and drop"),
-        ("below = 0.5\ndrop = 0.1", "exactly one of below, above and drop"),
+        ("", "exactly one of below, above, drop and against"),
+        ("below = 0.5\ndrop = 0.1", "exactly one of below, above, drop and against"),
         ('figure = "success_rate"\nbelow = 90', "which is 0 to 1"),
         ('below = 0.5\nwebhook = "hooks.example/private"', "webhook: must be an address"),
         ('below = 0.5\nwebhook = "https://hooks.example:private/"', "webhook: must be an address"),

@@ -15,8 +15,13 @@ FOR NO KEY UPDATE SKIP LOCKED
 -- name: end_turn
 UPDATE scorestream.alerts
 SET checked_at = clock_timestamp(), condition = %(condition)s, figure = %(figure)s, "window" = %(window)s,
-    tenant_id = %(tenant)s, is_known = %(is_known)s
+    tenant_id = %(tenant)s, is_known = %(is_known)s, filters = %(filters)s, against = %(against)s
 WHERE alert = %(alert)s
+
+-- name: forget_other_canary
+-- An alert that has been pointed at the next variant starts afresh. If it went on firing, it could not call that one.
+DELETE FROM scorestream.alert_states s USING scorestream.alerts a
+WHERE s.alert = %(alert)s AND a.alert = s.alert AND a.condition <> %(condition)s
 
 -- name: drop_abandoned
 DELETE FROM scorestream.alerts WHERE checked_at < now() - interval '7 days' AND alert <> ALL(%s)
@@ -50,18 +55,19 @@ SELECT tenant_id, agent, state, since, judged_at, breached_at FROM scorestream.a
 WITH new AS (
     SELECT * FROM unnest(%(tenant_id)s::text[], %(agent)s::text[], %(state)s::text[], %(since)s::timestamptz[],
                          %(judged_at)s::timestamptz[], %(breached_at)s::timestamptz[], %(value)s::float8[],
-                         %(traces)s::integer[], %(baseline)s::float8[])
-        AS new(tenant_id, agent, state, since, judged_at, breached_at, value, traces, baseline)
+                         %(traces)s::integer[], %(baseline)s::float8[], %(counted_from)s::timestamptz[])
+        AS new(tenant_id, agent, state, since, judged_at, breached_at, value, traces, baseline, counted_from)
 ), gone AS (
     DELETE FROM scorestream.alert_states
     WHERE alert = %(alert)s AND (tenant_id, agent) NOT IN (SELECT tenant_id, agent FROM new)
 )
-INSERT INTO scorestream.alert_states (alert, tenant_id, agent, state, since, judged_at, breached_at, value, traces, baseline)
+INSERT INTO scorestream.alert_states
+    (alert, tenant_id, agent, state, since, judged_at, breached_at, value, traces, baseline, counted_from)
 SELECT %(alert)s, * FROM new
 ON CONFLICT (alert, tenant_id, agent) DO UPDATE
-SET (state, since, judged_at, breached_at, value, traces, baseline) = (
+SET (state, since, judged_at, breached_at, value, traces, baseline, counted_from) = (
     excluded.state, excluded.since, excluded.judged_at, excluded.breached_at, excluded.value, excluded.traces,
-    excluded.baseline)
+    excluded.baseline, excluded.counted_from)
 
 -- name: limit_search
 SELECT set_config('statement_timeout', %s, true)

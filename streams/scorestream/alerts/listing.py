@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Annotated, Literal, cast
+from typing import Annotated, Any, Literal, cast
 
 from pydantic import Field
 
@@ -28,8 +28,16 @@ class ListedAlert(Reply):
     state: Literal["firing", "ok", "too_few"]
     value: float | None
     traces: int
-    baseline: Annotated[float | None, Field(description="For `drop`: the figure over the week before.")]
+    baseline: Annotated[
+        float | None, Field(description="For `drop`: the figure over the week before. For `against`: that variant's.")
+    ]
     since: datetime | None
+    variant: str | None
+    against: str | None
+    counted_from: Annotated[
+        datetime | None, Field(description="For `against`: since when the baseline's traces count.")
+    ]
+    filters: dict[str, Any]
     condition: str
     figure: str
     window: str
@@ -53,7 +61,10 @@ def alert_states(connection: Connection, own: Mapping[str, Alert], tenant_id: st
 def _never_checked(name: str, alert: Alert) -> Row:
     return {
         "alert": name,
-        **dict.fromkeys(("tenant_id", "agent", "value", "baseline", "since", "checked_at")),
+        **dict.fromkeys(("tenant_id", "agent", "value", "baseline", "since", "counted_from", "checked_at")),
+        "variant": alert.variant,
+        "against": alert.against,
+        "filters": alert.filters,
         "state": "too_few",
         "traces": 0,
         "condition": condition(alert),

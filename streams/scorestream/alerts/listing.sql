@@ -1,7 +1,8 @@
 -- name: states
 -- An alert that watches no agent yet has one row without an agent. A tenant sees only the alerts that cover it.
 SELECT a.alert, s.tenant_id, s.agent, coalesce(s.state, 'too_few') AS state, s.value, coalesce(s.traces, 0) AS traces,
-       s.baseline, s.since, a.condition, a.figure, a."window", a.checked_at,
+       s.baseline, s.since, a.filters ->> 'variant' AS variant, a.against, s.counted_from, a.filters,
+       a.condition, a.figure, a."window", a.checked_at,
        (SELECT count(*) FROM scorestream.alert_deliveries d
         WHERE (d.alert, d.tenant_id, d.agent) = (s.alert, s.tenant_id, s.agent)) AS undelivered,
        CASE WHEN a.checked_at < now() - interval '2 minutes' THEN %(unchecked)s

@@ -24,11 +24,26 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 def condition(alert: Alert) -> str:
     if alert.watches_runs:
         return f"a warning about a run with traces in the last {write_duration(alert.window)}"
+    filters = alert.filters
+    if alert.against is not None:
+        variant = filters.pop("variant")
+        return f"{alert.figure} of {variant} surely worse than that of {alert.against}{_only(filters)}"
     if alert.drop is not None:
         limit = f"more than {alert.drop:g} worse than the week before"
     else:
         limit = f"below {alert.below:g}" if alert.below is not None else f"above {alert.above:g}"
-    return f"{alert.figure} {limit}, in the last {write_duration(alert.window)}"
+    return f"{alert.figure} {limit}, in the last {write_duration(alert.window)}{_only(filters)}"
+
+
+def _only(filters: dict[str, Any]) -> str:
+    each = [
+        f"{name} = {one}" for name, value in filters.items() for one in (value if isinstance(value, list) else [value])
+    ]
+    return f", where {' and '.join(each)}" if each else ""
+
+
+def _traces(count: int) -> str:
+    return f"{count:,} trace{'s' * (count != 1)}"
 
 
 def message(
@@ -39,14 +54,21 @@ def message(
     else:
         limit = next(each for each in (alert.below, alert.above, reading.baseline) if each is not None)
         value, written_limit = apart(reading.value, limit)
-        found = f"is at {value} on {reading.traces:,} trace{'s' * (reading.traces != 1)}"
-        found += "" if reading.baseline is None else f", against {written_limit} the week before"
+        found = f"is at {value} on {_traces(reading.traces)}"
+        if alert.against is not None:
+            found += (
+                f" of {alert.variant}, against {written_limit} on {_traces(reading.baseline_traces)} of {alert.against}"
+            )
+        elif reading.baseline is not None:
+            found += f", against {written_limit} the week before"
     return {
         "id": f"msg_{uuid.uuid4().hex}",
         "alert": name,
         "state": state,
         "tenant_id": tenant_id,
         "agent": agent,
+        "variant": alert.variant,
+        "against": alert.against,
         "figure": alert.figure,
         "value": reading.value,
         "baseline": reading.baseline,

@@ -28,7 +28,7 @@ def check_runs(connection: Connection, name: str, alert: Alert, now: datetime) -
         state = State("firing" if warnings else "ok", now, now)
         if listed:
             state = state._replace(since=since if was == state.state else now)
-            check.rows.append((tenant_id, run, *state, float(len(warnings)), listed["rollouts"], None))
+            check.rows.append((tenant_id, run, *state, float(len(warnings)), listed["rollouts"], None, None))
         if len(warnings) > told or (told and not warnings):
             check.messages.append(_message(name, alert, tenant_id, run, listed, now))
     return check

@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
+from scorestream.reports.ab_test import Sample, compare_samples
 from scorestream.reports.why.sums import Sums
 from scorestream.scores.scales import MetricScale
 from scorestream_client.alert_settings import Alert
@@ -13,6 +14,13 @@ _SURE_PART = 0.02
 _QUIET = timedelta(days=1)
 """After this long with too few traces a firing alert resolves, or a retired agent's would fire for ever."""
 _ROUNDING = 1e-9
+_TAKEN_OVER = 4
+"""A variant has taken the traffic over once it has more than this many times the other's traces."""
+_NEAR = 0.2
+"""A variant has recovered once it is no worse on average, and surely within this much of the other's score."""
+
+Watched = tuple[str, str]
+"""(tenant_id, agent)"""
 
 
 class Reading(NamedTuple):
@@ -21,11 +29,31 @@ class Reading(NamedTuple):
     value: float | None = None
     traces: int = 0
     baseline: float | None = None
-    """The figure over the week before the window, for `drop`."""
+    """The figure over the week before the window, for `drop`, or that of the variant in `against`."""
     room: float | None = None
     """How far the value is on the good side of the limit. None if there are too few traces to tell."""
     margin: float = 0.0
     """The room that makes a recovery sure."""
+    baseline_traces: int = 0
+    counted_from: datetime | None = None
+    """For `against`: how many traces the baseline rests on, and since when."""
+
+
+class Side(NamedTuple):
+    scores: Sample
+    traces: int
+
+
+class Canary(NamedTuple):
+    """One agent's scores for an alert with `against`."""
+
+    first: datetime
+    """The time of the variant's first trace."""
+    own: Side
+    beside: Side
+    """The other variant's since then."""
+    with_earlier: Side
+    """The other variant's since a window before then."""
 
 
 class State(NamedTuple):
@@ -53,8 +81,31 @@ def read(alert: Alert, scale: MetricScale, window: Sums, week: Sums) -> Reading:
     return Reading(value, window.traces, baseline, room if window.traces >= alert.min_traces else None, margin)
 
 
-def advance(old: State | None, reading: Reading, window: timedelta, now: datetime) -> State:
-    old = old or State("too_few", now, now)
+def read_canary(alert: Alert, scale: MetricScale, canary: Canary) -> Reading:
+    """The room is the top of `compare`'s interval, which holds however often it is read.
+
+    Traces of the same time are compared, so that an outage of both variants is blamed on neither. Earlier ones count
+    only where the variant has taken the traffic over, which would else leave nothing to compare it with.
+    """
+    if not canary.own.traces:
+        return Reading()
+    own, other, start = canary.own, canary.beside, canary.first
+    if own.traces > _TAKEN_OVER * other.traces:
+        other, start = canary.with_earlier, start - alert.window
+    reading = Reading(scale.value(own.scores.mean), own.traces, baseline_traces=other.traces, counted_from=start)
+    difference, low, high, _ = compare_samples(other.scores, own.scores)
+    if difference is None or low is None or high is None:
+        return reading
+    return reading._replace(
+        baseline=scale.value(other.scores.mean),
+        room=high if own.traces >= alert.min_traces else None,
+        margin=max(high - difference, high - low - _NEAR),
+    )
+
+
+def advance(old: State | None, reading: Reading, alert: Alert, now: datetime) -> State:
+    """Time alone never resolves an alert with `against`, since a variant that was turned off is no better for it."""
+    old, window = old or State("too_few", now, now), alert.window if alert.against is None else timedelta.max
     is_firing = old.state == "firing"
     if reading.room is None:
         new = old if is_firing and now - old.judged_at < max(window, _QUIET) else old._replace(state="too_few")

@@ -17,7 +17,7 @@ def _forget_causes(transaction: Transaction, forgetting: Forgetting, _: object) 
 
 TABLES = (
     # Its `tenant_id` is a copy of a setting.
-    Table(name="alerts", tenant=None, bounded_by="the settings", plain="alert condition figure window"),
+    Table(name="alerts", tenant=None, bounded_by="the settings", plain="alert condition figure window filters against"),
     Table(name="stopped_webhooks", tenant=None, bounded_by="the settings", plain="alert address_hash"),
     Table(name="alert_problems", bounded_by="the names of agents", plain="alert agent problem"),
     Table(name="alert_states", bounded_by="the names of agents", plain="alert agent state"),

@@ -84,14 +84,14 @@ def why(connection: Connection, tenant_id: str, query: WhyQuery) -> WhyReply:
 def first_cause(
     connection: Connection,
     tenant_id: str,
-    agent: str,
+    filters: TraceFilters,
     figure: Figure,
     bounds: Bounds,
     before_scan: Callable[[], object],
 ) -> str | None:
     """The text of the first cause alone, which takes fewer scans."""
     with snapshot(connection):
-        summer = Summer(connection, tenant_id, TraceFilters(agent=agent), figure, bounds, before_scan)
+        summer = Summer(connection, tenant_id, filters, figure, bounds, before_scan)
         for cause in find_causes(summer.split)[:1]:
             scale = figure.scales(connection, [tenant_id])[tenant_id]
             return str(_cause(cause, summer.large[ALL], scale, _onset(summer.series([cause], []), 0))["text"])

@@ -25,10 +25,11 @@ def alerts(request: Request, service: Shared, visit: Visitor) -> Response:
     return render(request, "alerts.html", alerts=states, counted=partial(_counted, figures))
 
 
-def _counted(figures: Mapping[str, Figure | None], row: ListedAlert) -> dict[str, str | None]:
+def _counted(figures: Mapping[str, Figure | None], row: ListedAlert) -> dict[str, object]:
     """The filters that select the traces which the alert's last check counted."""
     if row["figure"] == RUN_WARNINGS_FIGURE:
         return {"run": row["agent"]}
     figure, until = figures[row["figure"]], row["checked_at"] or datetime.now(UTC)
-    period = {"since": (until - read_duration(row["window"])).isoformat(), "until": until.isoformat()}
-    return {"agent": row["agent"], "counted_in": figure.typed if figure else None, **period}
+    since = row["counted_from"] or until - read_duration(row["window"])
+    period = {"since": since.isoformat(), "until": until.isoformat()}
+    return {**row["filters"], "agent": row["agent"], "counted_in": figure.typed if figure else None, **period}
