@@ -30,6 +30,7 @@ PANELS = {
         "patterns",
         "rewards",
         "export",
+        "mcp",
     ),
     "Maintain": ("doctor", "dead-letters", "evaluations", "rescore", "prune", "erase"),
 }

@@ -1,0 +1,1 @@
+"""The reports as tools for a coding assistant, over the Model Context Protocol."""
