@@ -160,6 +160,6 @@ def test_each_agents_variant_is_judged_from_its_first_trace_on_the_traces_that_p
         assert [(each["state"], each["variant"]) for each in sent.values()] == [("firing", "v3")]
 
         of_v3 = "SELECT trace_urn FROM traces WHERE variant = 'v3'"
-        site.run("erase", *(f"--trace={row['trace_urn']}" for row in site.sql(of_v3)), "--yes")
+        site.run("erase", "--traces-from", "-", "--yes", input="\n".join(row["trace_urn"] for row in site.sql(of_v3)))
         states, sent = check(CONFIG.replace("v2", "v3", 1))
         assert (states["canary", None]["state"], sent) == ("too_few", {})
