@@ -56,6 +56,12 @@ FROM runs, LATERAL (VALUES ('groundedness', groundedness, 'AUTOMATED', 'EVALUATO
                            ('stars', stars, 'EXPLICIT', 'USER_RATING', comment)) r(metric, score, type, source, said)
 WHERE r.score IS NOT NULL;
 
+INSERT INTO rewards (id, trace_urn, tenant_id, reward, correctness, completeness, efficiency, evidence, status, "timestamp",
+                     agent, variant, task_type, group_id, policy_version, defaulted, config_version, closed_at)
+SELECT md5(trace_urn), trace_urn, tenant_id, composite, correctness, completeness, efficiency, evidence, status, "timestamp",
+       agent, variant, task_type, group_id, policy_version, false, 1, "timestamp"
+FROM traces;
+
 INSERT INTO metric_scales VALUES
     ('groundedness', 'acme', 'EVALUATOR', 0, 1), ('relevance', 'acme', 'EVALUATOR', 0, 1), ('stars', 'acme', 'USER_RATING', 1, 5);
 

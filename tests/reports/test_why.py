@@ -106,7 +106,7 @@ def test_without_an_agent_every_agents_cause_is_found(stack):
     assert {cause["field"] for cause in ask(stack)["causes"]} >= {"model", "tag:index", f"tag:{ODD}"}
 
 
-def test_in_large_periods_a_tag_of_ids_is_passed_over_unless_one_of_its_values_is_common(stack):
+def test_in_large_periods_a_tag_of_ids_is_passed_over_unless_one_of_its_values_is_common(stack, monkeypatch):
     stack.site.sql(
         """INSERT INTO traces (tenant_id, trace_urn, timestamp, agent, variant, status, composite, tags, feedback_count,
                                evidence, revision, correctness_evidence)
@@ -121,6 +121,11 @@ def test_in_large_periods_a_tag_of_ids_is_passed_over_unless_one_of_its_values_i
         assert summer._id_tags == ["request"]
         assert ["agent" in summer._searched, "variant" in summer._searched] == [True, False]
         assert [cause.slice for cause in find_causes(summer.split)] == [("tag:user", "bot")]
+        # A tag has the same sums whether it is summed as a column is, or among the sets of other tags.
+        monkeypatch.setattr("scorestream.reports.why.summing._OWN_TAGS", 0)
+        by_sets = Summer(connection, "big", TraceFilters(), Figure("composite", False), bounds)
+        assert (summer._own_tags, by_sets._own_tags) == (["user"], [])
+        assert by_sets.large == summer.large
 
 
 def test_a_quiet_or_empty_period_says_so(stack):

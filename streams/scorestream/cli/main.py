@@ -1,5 +1,6 @@
 """The `scorestream` command: registers the subcommands, and turns errors into one sentence and an exit status."""
 
+import gc
 import importlib
 import io
 import os
@@ -70,6 +71,8 @@ def main() -> None:
         if re.search("[\udc80-\udcff]", argument) and not os.path.exists(argument):
             _fail("An argument holds bytes that are not text in this locale: set LANG=C.UTF-8, and send UTF-8.", 2)
     try:
-        build(sys.argv[1:])(prog_name="scorestream")
+        app = build(sys.argv[1:])
+        gc.freeze()  # The modules stay until the end, and walking them takes a tenth of a short command's time.
+        app(prog_name="scorestream")
     except ScorestreamError as error:
         _fail(str(error), 1)

@@ -7,7 +7,7 @@ from pydantic import Field
 from scorestream.postgres.connection import Connection
 from scorestream.postgres.database import snapshot
 from scorestream.postgres.statements import statements
-from scorestream.reports.matching import Filters, Matching
+from scorestream.reports.matching import Filters, Matching, scan_in_parallel
 from scorestream.reports.query import Limit, OnScale, Reply, SuccessTraces
 from scorestream.reports.scales import scales_across_tenants
 from scorestream.scores.store.stand_ins import OF_TRACES
@@ -72,6 +72,7 @@ def breakdown(connection: Connection, tenant_id: str | None, query: BreakdownQue
     """
     metric, field = query.metric, query.by
     with snapshot(connection):
+        scan_in_parallel(connection)
         filters = query if query.has_metric_bounds else query.changed(metric=None)
         matching = Matching(connection, tenant_id, filters, with_offline=field == RUN)
         score = "NULL::float8" if metric is None else matching.metric(metric)

@@ -233,6 +233,11 @@ class Matching:
         )
 
 
+def scan_in_parallel(connection: Connection) -> None:
+    """Have several processes share each scan of this transaction. Starting them adds some milliseconds to each."""
+    connection.execute(_SQL["in_parallel"])
+
+
 def _all(conditions: Iterable[str]) -> str:
     return " AND ".join(filter(None, conditions)) or "true"
 

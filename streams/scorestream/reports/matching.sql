@@ -2,6 +2,14 @@
 -- The default memory would send a scan's groups and sorts to disk.
 SELECT set_config('work_mem', '64MB', true)
 
+-- name: in_parallel
+-- The planner weighs the cost of more processes against the rows that it expects, and it expects too few of a period or a
+-- tenant that is newer than the statistics. The table's size on disk is never stale.
+-- A subquery of such a scan ends in OFFSET '0', with quotes. With a plain 0, only one process may run what is around it.
+SELECT set_config(name, '0', true)
+FROM unnest('{parallel_setup_cost, parallel_tuple_cost, min_parallel_table_scan_size, min_parallel_index_scan_size}'::text[]) name
+WHERE pg_relation_size('scorestream.traces') > pg_size_bytes('32 MB')
+
 -- name: select
 SELECT $COLUMNS FROM scorestream.traces t WHERE $WHERE
 

@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from itertools import groupby
 from math import fsum
-from operator import itemgetter
 from typing import NamedTuple
 
+import numpy as np
 import orjson
 
 from scorestream.postgres.statements import statements
+from scorestream.reports.calibration.agreement import Grades
 from scorestream.reports.labels import QUEUE_KEY, SHUFFLED, grade_sql
 from scorestream.reports.matching import Matching
 from scorestream.scores.metrics import folded
@@ -34,14 +34,15 @@ class Labelled(NamedTuple):
     timestamp: datetime
     group: tuple[str | None, ...]
     """Its value in each of GROUP_FIELDS."""
-    grades: dict[str, float]
-    """Its grade in each metric, by the folded name."""
+    scores: dict[str, float | None]
+    """Its score in each metric, by the name as it was sent."""
     labels: list[Label]
 
     @property
     def label(self) -> float:
         """A trace counts once, however many people labelled it."""
-        return fsum(each.grade for each in self.labels) / len(self.labels)
+        labels = self.labels
+        return labels[0].grade if len(labels) == 1 else fsum(each.grade for each in labels) / len(labels)
 
 
 def labelled_traces(matching: Matching, spellings: Sequence[str]) -> list[Labelled]:
@@ -54,16 +55,29 @@ def labelled_traces(matching: Matching, spellings: Sequence[str]) -> list[Labell
         SHUFFLED=SHUFFLED,
         MOST=str(MOST_LABELLED),
     )
-    return [
-        Labelled(urn, time, tuple(group), _grades(metrics), [Label(*row[6:]) for row in own])
-        for (urn, time, *group, metrics), own in groupby(rows, itemgetter(slice(6)))
-    ]
+    found: dict[str, Labelled] = {}
+    for row in rows:
+        if (urn := row[0]) not in found:
+            found[urn] = Labelled(urn, row[1], row[2:5], orjson.loads(row[5]), [])
+        found[urn].labels.append(Label._make(row[6:]))
+    return list(found.values())
 
 
-def _grades(metrics: str) -> dict[str, float]:
-    """Of two spellings, the first in order wins, as it does in `grade_sql`."""
-    scores = sorted(orjson.loads(metrics).items(), reverse=True)
-    return {folded(name): (score + 1) / 2 for name, score in scores if score is not None}
+def graded_counts(traces: Sequence[Labelled]) -> Counter[str]:
+    """How many of the traces have a grade in each metric, by its folded name."""
+    names = (tuple([name for name, score in trace.scores.items() if score is not None]) for trace in traces)
+    counts = Counter[str]()
+    for own, count in Counter(names).items():
+        counts.update(dict.fromkeys(map(folded, own), count))
+    return counts
+
+
+def grades_of(traces: Sequence[Labelled], spellings: Sequence[str]) -> Grades:
+    """Each trace's grade in a metric. Of two spellings the first wins, as it does in `grade_sql`."""
+    scores: Grades = np.full(len(traces), np.nan)
+    for name in spellings:
+        scores = np.where(np.isnan(scores), np.array([trace.scores.get(name) for trace in traces], float), scores)
+    return (scores + 1) / 2
 
 
 class Population(NamedTuple):

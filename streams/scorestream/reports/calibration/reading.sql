@@ -12,7 +12,9 @@ FROM (SELECT t.tenant_id, t.trace_urn, t."timestamp", t.agent, t.task_type, t.st
 ORDER BY t.place, t.trace_urn, r.kind, r.id
 
 -- name: totals
--- One pass over all the traces.
-SELECT agent, task_type, status, width_bucket(t."timestamp", $CUTS::timestamptz[]) AS part, count(*) AS traces $TOTALS
-FROM scorestream.traces t WHERE $WHERE
+-- One pass over all the traces. The subquery hides that `part` comes from the time, or the planner would expect a group
+-- for each trace.
+SELECT agent, task_type, status, part, count(*) AS traces $TOTALS
+FROM (SELECT agent, task_type, status, metrics, width_bucket(t."timestamp", $CUTS::timestamptz[]) AS part
+      FROM scorestream.traces t WHERE $WHERE OFFSET '0') t
 GROUP BY 1, 2, 3, 4

@@ -1,6 +1,5 @@
 """The report of `calibrate`. It changes nothing."""
 
-from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import cast
 from urllib.parse import urlencode
@@ -14,10 +13,18 @@ from scorestream.reports.calibration.agreement import Grades, among_reviewers, c
 from scorestream.reports.calibration.fitting import fit_shares
 from scorestream.reports.calibration.inference import CONFIDENCE, FEWEST_LABELS, estimate
 from scorestream.reports.calibration.query import CalibrateQuery, CalibrateReply
-from scorestream.reports.calibration.reading import MOST_LABELLED, Labelled, Population, labelled_traces, population
+from scorestream.reports.calibration.reading import (
+    MOST_LABELLED,
+    Labelled,
+    Population,
+    graded_counts,
+    grades_of,
+    labelled_traces,
+    population,
+)
 from scorestream.reports.calibration.rubric_text import rubric_text
 from scorestream.reports.labels import judged_metrics, spellings_by_metric
-from scorestream.reports.matching import Filters, Matching
+from scorestream.reports.matching import Filters, Matching, scan_in_parallel
 from scorestream.reports.scales import metric_scales
 from scorestream.scores.metrics import folded, metric_rules
 from scorestream.scores.scales import MetricScale
@@ -46,6 +53,7 @@ def calibrate(
     Raises NotFound for an unknown metric, and QueryError for metrics that cannot be compared.
     """
     with snapshot(connection):
+        scan_in_parallel(connection)
         spellings = spellings_by_metric(connection, tenant_id)
         key, named = _known(query.against, spellings), _named(query.judges, spellings)
         if key in named:
@@ -54,7 +62,9 @@ def calibrate(
             raise QueryError(f"Name at most {MOST_JUDGES} judges.", at="judges")
         matching, names = Matching(connection, tenant_id, query), {key: own[0] for key, own in spellings.items()}
         traces, notes = _peoples(labelled_traces(matching, spellings[key]))
-        counts = Counter(name for trace in traces for name in trace.grades if name != key and name in spellings)
+        counts = graded_counts(traces)
+        for other in (counts.keys() - spellings.keys()) | {key}:
+            del counts[other]
         judged = set(map(folded, judged_metrics(connection, tenant_id)))
         judges = sorted(counts.keys() & judged, key=lambda name: (-counts[name], name))
         listed = named or judges[:MOST_JUDGES]
@@ -70,9 +80,12 @@ def calibrate(
         scale = metric_scales(connection, tenant_id, [names[key]])[names[key]]
         moves_scores = metric_rules(current(connection).rules, names[key]).dimension is not Dimension.NONE
 
-    compared = _judges(tenant_id, traces, {name: names[name] for name in listed})
-    notes = [*_bias_notes(traces, {name: names[name] for name in listed}), *_contrary_notes(compared), *notes]
-    predictors = [name for name in fitted if not sampling.follows_the_labels(name, sample.traces, everyone)]
+    people, grades = _people(traces), {name: grades_of(traces, spellings[name]) for name in listed}
+    by_name = {names[name]: own for name, own in grades.items()}
+    compared = _judges(tenant_id, traces, people, by_name)
+    notes = [*_bias_notes(people, by_name), *_contrary_notes(compared), *notes]
+    sampled = {name: grades_of(sample.traces, spellings[name]) for name in fitted}
+    predictors = {name: own for name, own in sampled.items() if not sampling.follows_the_labels(name, own, everyone)}
     notes += _sample_notes(sample, everyone, [names[name] for name in fitted if name not in predictors])
     if moves_scores and traces:
         notes.append(
@@ -86,7 +99,7 @@ def calibrate(
         "labelled": len(traces),
         "judges": compared,
         "reviewers": _reviewers(tenant_id, traces),
-        **_shares(traces, {name: names[name] for name in fitted}, everyone, query),
+        **_shares(people, {name: grades[name] for name in fitted}, names, everyone, query),
         "estimate": _estimate(sample, predictors, everyone, scale),
         "notes": notes,
     }
@@ -121,20 +134,20 @@ def _people(traces: Sequence[Labelled]) -> Grades:
     return np.array([trace.label for trace in traces])
 
 
-def _filled(traces: Sequence[Labelled], judges: Collection[str], everyone: Population) -> Grades:
+def _filled(traces: int, judges: Mapping[str, Grades], everyone: Population) -> Grades:
     """A missing grade is the judge's mean over all traces. That needs no label, and leaves the mean as it is."""
-    return np.array([[trace.grades.get(name, everyone.means[name]) for name in judges] for trace in traces])
+    columns = [np.nan_to_num(grades, nan=everyone.means[name]) for name, grades in judges.items()]
+    return np.array(columns).reshape(len(judges), traces).T
 
 
 def _linked(tenant_id: str, trace: Labelled) -> Row:
     return {"trace_urn": trace.trace_urn, "link": "/trace?" + urlencode({"tenant": tenant_id, "urn": trace.trace_urn})}
 
 
-def _judges(tenant_id: str, traces: Sequence[Labelled], names: Mapping[str, str]) -> list[Row]:
-    people, rows = _people(traces), []
+def _judges(tenant_id: str, traces: Sequence[Labelled], people: Grades, judges: Mapping[str, Grades]) -> list[Row]:
+    rows = []
     is_yes_no = bool(traces) and all(label.grade in (0, 1) for trace in traces for label in trace.labels)
-    for key, name in names.items():
-        judge = np.array([trace.grades.get(key, np.nan) for trace in traces])
+    for name, judge in judges.items():
         worst = [
             _linked(tenant_id, traces[at]) | {"judge": float(judge[at]), "people": float(people[at])}
             for at in widest(np.abs(judge - people), _WORST)
@@ -143,10 +156,10 @@ def _judges(tenant_id: str, traces: Sequence[Labelled], names: Mapping[str, str]
     return sorted(rows, key=lambda row: 2 if row["correlation"] is None else -row["correlation"])
 
 
-def _bias_notes(traces: Sequence[Labelled], names: Mapping[str, str]) -> Iterator[str]:
+def _bias_notes(people: Grades, judges: Mapping[str, Grades]) -> Iterator[str]:
     """A sentence for each judge whose bias is more than two standard errors from 0."""
-    for key, name in names.items():
-        gaps = np.array([trace.grades[key] - trace.label for trace in traces if key in trace.grades])
+    for name, judge in judges.items():
+        gaps = (judge - people)[~np.isnan(judge)]
         if len(gaps) >= _FEWEST_GRADES and abs(bias := gaps.mean()) > max(
             _LEAST_BIAS, 2 * gaps.std() / len(gaps) ** 0.5
         ):
@@ -165,6 +178,8 @@ def _contrary_notes(judges: Sequence[Row]) -> Iterator[str]:
 
 
 def _reviewers(tenant_id: str, traces: Sequence[Labelled]) -> Row:
+    # A trace's only label matters only where it is a word, since it may share its grade with another word.
+    traces = [trace for trace in traces if len(trace.labels) > 1 or trace.labels[0].word is not None]
     labels = [[label.grade for label in trace.labels] for trace in traces]
     choices = choices_of([[(label.grade, label.word) for label in trace.labels] for trace in traces])
     # The added 1 lists two words of one grade too, after the traces whose grades differ.
@@ -176,11 +191,13 @@ def _reviewers(tenant_id: str, traces: Sequence[Labelled]) -> Row:
     return among_reviewers(choices)._asdict() | {"worst": worst}
 
 
-def _shares(traces: Sequence[Labelled], names: Mapping[str, str], everyone: Population, filters: Filters) -> Row:
-    if len(traces) < FEWEST_LABELS or not names:
+def _shares(
+    people: Grades, judges: Mapping[str, Grades], names: Mapping[str, str], everyone: Population, filters: Filters
+) -> Row:
+    if len(people) < FEWEST_LABELS or not judges:
         unknown = dict.fromkeys(("equal", "best", "fitted"))
         return {"shares": {}, "rubric": None, "correlation": unknown, "best_judge": None}
-    fit = fit_shares(_filled(traces, names, everyone), _people(traces))
+    names, fit = {key: names[key] for key in judges}, fit_shares(_filled(len(people), judges, everyone), people)
     shares = dict(sorted(zip(names.values(), fit.shares.tolist(), strict=True), key=lambda pair: -pair[1]))
     # A rubric's judges hold up rewards, so one whose share prints as 0 is left out of it.
     printed = {name: share for name, share in shares.items() if round(share, 3)}
@@ -200,7 +217,7 @@ def _shares(traces: Sequence[Labelled], names: Mapping[str, str], everyone: Popu
     }
 
 
-def _estimate(sample: sampling.Sample, judges: Sequence[str], everyone: Population, scale: MetricScale) -> Row:
+def _estimate(sample: sampling.Sample, judges: Mapping[str, Grades], everyone: Population, scale: MetricScale) -> Row:
     means, needed = np.array([everyone.means[name] for name in judges]), max(0, FEWEST_LABELS - len(sample.traces))
     row: Row = dict.fromkeys(("mean", "low", "high", "labels_only", "worth", "on_scale")) | {
         "judges_mean": float(means.mean()) if judges else None,
@@ -212,7 +229,8 @@ def _estimate(sample: sampling.Sample, judges: Sequence[str], everyone: Populati
     }
     if needed:
         return row
-    found = estimate(_filled(sample.traces, judges, everyone), _people(sample.traces), means, everyone.traces)
+    people = _people(sample.traces)
+    found = estimate(_filled(len(people), judges, everyone), people, means, everyone.traces)
     mean, *ends = (scale.value(2 * grade - 1) for grade in found.powered)
     return (
         row

@@ -1,17 +1,25 @@
 """Which labels may stand for all the traces, and signs that they cannot."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+import numpy as np
+
+from scorestream.reports.calibration.agreement import Grades
 from scorestream.reports.calibration.inference import FEWEST_LABELS, is_uneven
 from scorestream.reports.calibration.reading import GROUP_FIELDS, Label, Labelled, Population
 
 
 def keeping(traces: Sequence[Labelled], wanted: Callable[[Label], bool]) -> list[Labelled]:
     """The traces that have a wanted label, with those labels only."""
-    return [trace._replace(labels=kept) for trace in traces if (kept := list(filter(wanted, trace.labels)))]
+    return [
+        trace if kept == trace.labels else trace._replace(labels=kept)
+        for trace in traces
+        if (kept := list(filter(wanted, trace.labels)))
+    ]
 
 
 class Sample(NamedTuple):
@@ -24,12 +32,12 @@ class Sample(NamedTuple):
 
 def random_sample(traces: Sequence[Labelled]) -> Sample:
     """Other publishers' labels count only until the random queue has given enough of its own."""
-    kinds = {"random"}
-    if len(keeping(traces, lambda label: _kind(label) in kinds)) < FEWEST_LABELS:
+    kinds, counts = {"random"}, Counter(_kind(label) for trace in traces for label in trace.labels)
+    kept = keeping(traces, lambda label: _kind(label) in kinds) if counts["random"] else []
+    if len(kept) < FEWEST_LABELS:
         kinds.add("published")
-    counts = Counter(_kind(label) for trace in traces for label in trace.labels)
+        kept = keeping(traces, lambda label: _kind(label) in kinds)
     left_out = {kind: 0 if kind in kinds else counts[kind] for kind in ("disagree", "chosen", "published")}
-    kept = keeping(traces, lambda label: _kind(label) in kinds)
     return Sample(kept, left_out, "published" in kinds and counts["published"] > 0)
 
 
@@ -66,14 +74,19 @@ def unevenness(sample: Sequence[Labelled], everyone: Population) -> str | None:
 
 
 def _groups(sample: Sequence[Labelled], everyone: Population) -> Iterator[tuple[str, int, int]]:
-    labelled = Counter(pair for trace in sample for pair in zip(GROUP_FIELDS, trace.group, strict=True))
+    labelled, times = Counter[tuple[str, str | None]](), sorted(trace.timestamp for trace in sample)
+    for group, count in Counter(trace.group for trace in sample).items():
+        labelled.update(dict.fromkeys(zip(GROUP_FIELDS, group, strict=True), count))
     for (field, value), traces in everyone.groups.items():
         yield "without an outcome" if value is None else f"with {field} = {value}", labelled[field, value], traces
     for cut, traces in everyone.before.items():
-        yield f"from before {cut:%Y-%m-%d %H:%M %Z}", sum(trace.timestamp < cut for trace in sample), traces
+        yield f"from before {cut:%Y-%m-%d %H:%M %Z}", bisect_left(times, cut), traces
 
 
-def follows_the_labels(judge: str, sample: Sequence[Labelled], everyone: Population) -> bool:
-    """Whether the judge grades labelled traces more often than others. Its mean then says little of the others."""
-    graded, share = sum(judge in trace.grades for trace in sample), everyone.graded[judge] / everyone.traces
+def follows_the_labels(judge: str, sample: Grades, everyone: Population) -> bool:
+    """Whether the judge grades labelled traces more often than others. Its mean then says little of the others.
+
+    `sample` has its grade of each trace in the sample.
+    """
+    graded, share = int(np.sum(~np.isnan(sample))), everyone.graded[judge] / everyone.traces
     return graded > share * len(sample) and is_uneven(graded, len(sample), share, 1)

@@ -1,6 +1,6 @@
 """Having Postgres sum the traces of two periods. Only traces with an outcome count, since the others have no fields."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from itertools import chain
 from typing import Any, NamedTuple
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from scorestream.postgres.connection import Connection, Row
 from scorestream.postgres.statements import statements
 from scorestream.reports.categories import category_names
-from scorestream.reports.matching import Matching, during
+from scorestream.reports.matching import Matching, during, scan_in_parallel
 from scorestream.reports.why.causes import LEAST_SHARE, LEAST_TRACES, Cause
 from scorestream.reports.why.figures import Figure
 from scorestream.reports.why.periods import Bounds
@@ -21,6 +21,8 @@ _SQL = statements(__file__)
 
 _SEARCHED = [name for name in FIELDS if name not in ("status", "error")]
 """The status and the error are part of the score, so they would explain every fall."""
+_OWN_TAGS = 16
+"""So many of the commonest tags are summed as columns are, since together they may make a set for each trace."""
 _STEPS = 96
 _METRIC_TRACES = 10_000
 """Reading a metric is slow, so the metrics of large periods come from a sample of at least about this many of each."""
@@ -49,11 +51,9 @@ def _inside(matching: Matching, within: Slice) -> str:
     return "true" if within == ALL else matching.within(*within)
 
 
-def _columns(matching: Matching, names: Sequence[str]) -> dict[str, str]:
-    return {
-        "COLUMNS": ", ".join(map(matching.field, names)),
-        "PAIRS": ", ".join(f"('{name}', {matching.field(name)})" for name in names),
-    }
+def _grouped_field(matching: Matching, columns: Mapping[str, str]) -> str:
+    """The arms of a CASE that names the field by whose column a row of GROUPING SETS was grouped."""
+    return " ".join(f"WHEN GROUPING({column}) = 0 THEN {matching.bind(name)}::text" for name, column in columns.items())
 
 
 class Summer:
@@ -72,9 +72,12 @@ class Summer:
         self._connection, self._tenant_id, self._figure, self._bounds = connection, tenant_id, figure, bounds
         self._filters = during(filters, bounds.before, bounds.until)
         connection.execute(_SQL["by_hash"])
-        ids = self._find_id_fields()
-        self._id_tags = [field.removeprefix(TAG) for field in ids if field.startswith(TAG)]
-        self._searched = [name for name in _SEARCHED if name not in ids] or _SEARCHED
+        scan_in_parallel(connection)
+        is_id = self._sampled_fields()
+        tags = [field for field in is_id if field.startswith(TAG)]
+        self._id_tags = [field.removeprefix(TAG) for field in tags if is_id[field]]
+        self._own_tags = [field.removeprefix(TAG) for field in tags if not is_id[field]][:_OWN_TAGS]
+        self._searched = [name for name in _SEARCHED if not is_id.get(name)] or _SEARCHED
         self._categories = _SQL["categories"].decode() if category_names(connection, tenant_id) else "NULL::jsonb"
         self._tallied = self._tally(ALL, None)
         self.large = self._grown(self._tallied)
@@ -124,17 +127,20 @@ class Summer:
         matching.where += f" AND {_inside(matching, within)}"
         return matching
 
-    def _find_id_fields(self) -> list[str]:
+    def _sampled_fields(self) -> dict[str, bool]:
+        """Whether each field that a sample of the traces has is an id. The commonest come first."""
         matching = self._matching(ALL)
-        since, score = matching.bind(self._bounds.since), self._figure.score(matching)
-        parts = {
-            "SINCE": since,
-            "SCORE": score,
-            "COUNTS": self._figure.counts,
-            "RARE": str(LEAST_SHARE / 3),
-            **_columns(matching, _SEARCHED),
-        }
-        return [field for (field,) in matching.tuples(_SQL["id_fields"], **parts)]
+        columns = {name: matching.field(name) for name in _SEARCHED}
+        rows = matching.tuples(
+            _SQL["fields"],
+            SINCE=matching.bind(self._bounds.since),
+            SCORE=self._figure.score(matching),
+            COUNTS=self._figure.counts,
+            RARE=str(LEAST_SHARE / 3),
+            COLUMNS=", ".join(columns.values()),
+            GROUPED_FIELD=_grouped_field(matching, columns),
+        )
+        return dict(rows)
 
     def _weight(self, matching: Matching, cause: Cause) -> str:
         """The SQL for a trace's weight in a cause's series. A stand-in grows as it does in its whole period."""
@@ -152,27 +158,29 @@ class Summer:
         return grown_slices(slices, every, growths(self._connection, chain(every, *slices.values())))
 
     def _tally(self, within: Slice, known: list[Slice] | None) -> dict[Slice, Tallied]:
-        matching = self._matching(within)
+        matching = self._matching(within, **self._narrowed(within))
         if known is None:
             kept = _SQL["is_large"].decode().format(least=LEAST_TRACES, share=LEAST_SHARE)
         else:
             fields, values = (matching.bind(list(set(column))) for column in zip(*known, strict=True))
             kept = _SQL["is_known"].decode().format(fields=fields, values=values)
+        named = {name: f"f{at}" for at, name in enumerate([*self._searched, *(TAG + key for key in self._own_tags)])}
         rows = matching.tuples(
             _SQL["split"],
-            **_columns(matching, self._searched),
+            FIELDS=", ".join(f"{matching.field(name)} AS {column}" for name, column in named.items()),
+            NAMED=", ".join(named.values()),
+            GROUPED_FIELD=_grouped_field(matching, named),
+            OTHER_TAGS=f"t.tags - {matching.bind(self._id_tags + self._own_tags)}::text[]",
             SINCE=matching.bind(self._bounds.since),
             SCORED=self._figure.columns(matching),
             COUNTS=self._figure.counts,
             SCORE_SUMS=SCORE_SUMS,
             NAMES=", ".join(ScoreSums._fields),
-            ADDED=_added("true"),
             ADDED_BEFORE=_added("NOT later"),
             ADDED_AFTER=_added("later"),
             KEPT=kept,
             CATEGORIES=self._categories,
             BY_MODEL=str("model" in self._searched),
-            ID_TAGS=matching.bind(self._id_tags),
         )
         none, middle = (ScoreSums(), ScoreSums()), 2 + len(ScoreSums._fields)
         found = {ALL: none} | {Slice(*row[:2]): (ScoreSums(*row[2:middle]), ScoreSums(*row[middle:])) for row in rows}
@@ -182,3 +190,10 @@ class Summer:
             before, after = map(ScoreSums.minus, found[ALL], found.get(lacking, none))
             found[lacking] = before, after
         return found
+
+    def _narrowed(self, within: Slice) -> dict[str, datetime]:
+        """The bound that leaves out a period in which the slice has no trace, as when it is new."""
+        if within == ALL:
+            return {}
+        before, after = self._tallied[within]
+        return {end: self._bounds.since for end, own in (("since", before), ("until", after)) if own == ScoreSums()}
