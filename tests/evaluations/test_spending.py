@@ -84,14 +84,15 @@ def test_a_bad_key_uses_no_attempt_and_operators_and_the_trainer_are_told(site, 
     assert KEY not in f"{said}{site.processes[0].log}{site.read('results')}{site.sql('SELECT * FROM definitions')}"
 
 
-def test_the_pages_say_that_judges_wait_and_no_reward_is_said_to_wait_for_a_category(make_site, provider):
+def test_the_overview_says_why_a_tenants_judges_wait_and_no_reward_is_said_to_wait_for_a_category(make_site, provider):
     site = make_site(CONFIG.format(url=provider.url) + "[judges.failure_kind]")
     provider.reply, server = lambda _: refuses(401), site.start("serve", "--port", 0)
     site.start("worker")
     site.send("outcomes", outcome("waits", task_type="mail"))
     eventually(lambda: len(site.sql("SELECT FROM results WHERE error IS NOT NULL")) == 2)
     site.wait()
-    trace = urlopen(server.url + "/trace?urn=waits").read().decode()
+    own, other, trace = (urlopen(server.url + at).read().decode() for at in ("/", "/?tenant=b", "/trace?urn=waits"))
+    assert (own.count("answered 401"), other.count("answered 401")) == (1, 0) and "higher is better" not in trace
     assert "it waits for the evaluation helpfulness." in trace and "have yet to finish" in trace
 
 

@@ -74,9 +74,9 @@ class Postponed(NamedTuple):
         return f"{counted} of {self.name!r} {verb}, the oldest for {self.seconds:,.0f} s. {self.reason}"
 
 
-def postponed_results(connection: Connection) -> list[Postponed]:
+def postponed_results(connection: Connection, tenant_id: str | None = None) -> list[Postponed]:
     """The 20 commonest reasons, with the commonest first."""
-    return [Postponed(*row) for row in connection.tuples(_SQL["postponed"])]
+    return [Postponed(*row) for row in connection.tuples(_SQL["postponed"], (tenant_id,))]
 
 
 def next_record_version(now: datetime, last: str | None) -> str:

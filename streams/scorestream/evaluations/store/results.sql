@@ -47,6 +47,7 @@ FROM scorestream.results WHERE due_at IS NOT NULL
 -- An unfinished result that has not failed has an error only to say why it waits. It keeps that while it is tried again.
 SELECT name, error, count(*), round(extract(epoch FROM clock_timestamp() - min(owed_at)), 3)::float8
 FROM scorestream.results WHERE due_at IS NOT NULL AND status <> 'failed' AND error IS NOT NULL
+  AND (tenant_id = %s) IS NOT false
 GROUP BY name, error ORDER BY 3 DESC, name, error LIMIT 20
 
 -- name: end_unfinished

@@ -15,7 +15,9 @@ Scale = tuple[float, float]
 
 _UNIT: Scale = (0, 1)
 _STATEMENT_SCALES: tuple[Scale, ...] = (_UNIT, (0, 3), (0, 5), (1, 5), (0, 10), (1, 10), (0, 100))
-_ON_THE_PAGE = {"question", "answer", "conversation", "documents", "tools", "error", "criteria", "task_type"}
+_ON_THE_PAGE = {
+    *("question", "answer", "conversation", "dialogue", "told", "documents", "tools", "error", "criteria", "task_type")
+}
 _OTHER = "…"
 _STATEMENT = re.compile(r"STATEMENT \d+:")
 _LABEL = re.compile(r"^[ \t]*(Criteria|Supporting Evidence|Score):", re.MULTILINE | re.IGNORECASE)

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
 
 from scorestream.alerts.listing import alert_states
+from scorestream.evaluations.store.results import postponed_results
 from scorestream.indirect.raw import NEWEST, raw_means, raw_metrics
 from scorestream.postgres.connection import Connection, Row
 from scorestream.reports.browsing import failed_evaluations
@@ -57,6 +58,7 @@ def overview(request: Request, service: Shared, visit: Visitor, query: Annotated
             "chart": trend_chart(connection, visit.tenant_id, query.scope, query.figure, query.range),
             "alerts": alert_states(connection, service.settings.alerts, visit.tenant_id),
             "failed": failed_evaluations(connection, visit.tenant_id),
+            "postponed": postponed_results(connection, visit.tenant_id),
             "commonest": commonest_categories(connection, visit.tenant_id),
             "raw": raw_metrics(connection, visit.tenant_id),
             "raw_means": raw_means(connection, visit.tenant_id),
