@@ -2,6 +2,7 @@
 
 import json
 import runpy
+import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -9,6 +10,7 @@ import pytest
 
 from scorestream.demo import judges
 from tests.support.environments import ROOT, python_of
+from tests.support.provider import StandIn
 from tests.support.site import Process
 from tests.support.waiting import eventually
 
@@ -126,6 +128,15 @@ def test_a_trulens_provider_method_is_a_judge(make_site, chat_server):
     (request,) = chat_server.requests
     assert OUTCOME["input"] in json.dumps(request["messages"])
     assert evaluator_scores(site) == pytest.approx({"answer_relevance": 1 / 3})
+
+
+def test_a_ready_made_judge_works_on_the_old_sdk_that_trulens_needs(uv):
+    program = """import sys, openai, scorestream
+judge = scorestream.Judge("polite", prompt="Polite?", choices={"yes": 1, "no": 0}, model="m", base_url=sys.argv[1])
+print(openai.__version__[:2], judge.run({"input": "Hello", "output": "Good day"}).result)"""
+    with StandIn() as provider:
+        printed = subprocess.check_output([python_of("trulens-and-us"), "-c", program, provider.url], text=True)
+    assert printed.split() == ["1.", "1.0"]
 
 
 def test_the_demos_judges_tell_an_invented_answer_from_a_faithful_one():

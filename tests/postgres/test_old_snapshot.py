@@ -55,9 +55,12 @@ def clock(monkeypatch):
 
 
 def assert_flat(connection, churn, poll):
-    """With five times the dead rows, the poll reads no more buffers than a taller index explains."""
+    """With dead rows, and with five times as many, the poll reads no more buffers than a taller index explains.
+
+    The cost without any is mostly the planner's, which reads a page of each empty index of the statement's tables.
+    """
     costs = []
-    for rows in (FEW, MANY):
+    for rows in (0, FEW, MANY):
         churn(rows)
         for _ in range(2):  # The first poll may be a sweep.
             with transactions.shared(connection) as transaction:
@@ -65,7 +68,7 @@ def assert_flat(connection, churn, poll):
                 poll(transaction)
                 cost = connection.value(BUFFERS) - before
         costs.append(cost)
-    assert 0 < costs[1] <= min(costs[0] + 6, 40), costs
+    assert 0 < costs[2] <= min(costs[:2]) + 6, costs
 
 
 def test_the_reward_poll_and_a_freeze_have_flat_cost(site, connection, clock):

@@ -166,7 +166,7 @@ def test_a_trace_shows_why_it_scored_with_its_calls_statements_and_errors(page):
     expect(page.locator("#result-1 pre.error")).to_contain_text(f"cannot judge {MARKUP}")
     expect(page.locator("#result-2 .statements tr.pass td")).to_have_text([MARKUP, "The policy says so.", "1.00"])
     expect(page.locator("#result-2 .statements tr.fail td")).to_have_text(["It is free.", "Nothing says so.", "0.00"])
-    expect(page.locator("#result-3 th")).to_have_text(["context", "question", "Score", "reason"])
+    expect(page.locator("#result-3 th")).to_have_text(["context", "question", "Score0 to 1", "reason"])
     expect(page.locator("#result-3 tr.pass td").nth(2)).to_have_text("0.90")
     expect(page.locator("#result-3 tr.fail td").last).to_have_text(f"Read {MARKUP}")
 

@@ -40,6 +40,6 @@ WHERE r.trace_urn = w.trace_urn AND r.tenant_id = w.tenant_id AND r.kind = w.kin
 UPDATE scorestream.records r
 SET score = CASE WHEN w.is_offline THEN (r.details -> 'metadata' ->> '$OFFLINE_SCORE')::float8 END
 FROM unnest(%b::text[], %b::text[], %b::boolean[]) AS w(tenant_id, trace_urn, is_offline)
-WHERE r.trace_urn = w.trace_urn AND r.tenant_id = w.tenant_id AND r.kind = 'other_trace'
+WHERE r.trace_urn = w.trace_urn AND r.tenant_id = w.tenant_id AND (r.kind = 'other_trace') IS true
   AND r.details -> 'metadata' ->> '$OFFLINE_SCORE' IS NOT NULL AND (r.score IS NULL) = w.is_offline
 RETURNING r.tenant_id, r.trace_urn

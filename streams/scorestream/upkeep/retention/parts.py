@@ -94,10 +94,11 @@ def _part(table: Table, expiry: Expiry, kept: RetentionKind, ready: str = "true"
 _HAS_EXPIRED = " AND ".join(_no_row(table.name, table.keeps_trace) for table in TABLES if table.keeps_trace)
 _NO_TRACE = f"{_no_row('traces')} AND {_no_row('standing_outcomes')}"
 _TIME, _NO_TIME = '"timestamp"', "to_timestamp(0 * revision)"
-_OF_PRODUCTION = f"{_TIME} IS NOT NULL AND offline_run IS NULL"
+# The index by time has offline traces too. They count toward a page's length, so that a page stays short.
+_TIMED, _OF_PRODUCTION = f"{_TIME} IS NOT NULL", f"x.offline_run IS NULL AND {_HAS_EXPIRED}"
 
 TRACES = (
-    Part("traces", "traces", "traces", _TIME, _OF_PRODUCTION, _HAS_EXPIRED, _forget_traces, has_own_index=False),
+    Part("traces", "traces", "traces", _TIME, _TIMED, _OF_PRODUCTION, _forget_traces, has_own_index=False),
     Part("offline_traces", "offline_traces", "traces", _TIME, "offline_run IS NOT NULL", _HAS_EXPIRED, _forget_offline),
     # A trace that has only retractions has no time, so each of these is looked at.
     Part("empty_traces", "traces", "traces", _NO_TIME, f"{_TIME} IS NULL", _HAS_EXPIRED, _forget_traces),
