@@ -27,7 +27,7 @@ def measure(bench):
         await_group(site, start_workers(site))
         for judge, step in (("a Feedback", _judged_by_a_feedback), ("signals", _judged_by_signals)):
             waits = _waits(site, step, steps)
-            yield Figure(f"judged by {judge}, p50", percentile(waits, 50), "s", at_most=0.15)
+            yield Figure(f"judged by {judge}, p50", percentile(waits, 50), "s", at_most=0.1)
             yield Figure(f"judged by {judge}, p99", percentile(waits, 99), "s", at_most=0.3)
         with _beside_traffic(site, seconds=10 + 1.2 * steps):
             waits = _waits(site, _judged_by_a_feedback, steps)
@@ -39,7 +39,9 @@ def _waits(site, step, steps):
     """The first call, which connects, is left out. Every reward is checked."""
     rng, waits = random.Random(1), []
     with (
-        RewardFunction(settings=site.settings, task_type=instant_judge.TASK_TYPE, allow_mean=True) as rewards,
+        RewardFunction(
+            settings=site.settings, task_type=instant_judge.TASK_TYPE, allow_mean=True, run_id="bench"
+        ) as rewards,
         Client(settings=site.settings) as client,
     ):
         for _ in range(1 + steps):

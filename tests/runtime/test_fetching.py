@@ -83,6 +83,28 @@ def test_a_partition_that_has_more_waits_for_no_round(clock):
     asyncio.run(fetch())
 
 
+@pytest.mark.parametrize("trainer_waits", [False, True])
+def test_the_rest_of_a_trainers_burst_is_fetched_before_its_first_messages_are_handed_on(clock, trainer_waits):
+    async def fetch():
+        brokers, wakeups, sent = Brokers(), Wakeups(), []
+        brokers.fetcher._client.cluster.leader_for_partition = lambda _: NEAR
+
+        async def answer(assignment, broker, request):
+            sent.append({(topic, partition) for topic, asked in request.topics for partition, *_ in asked})
+            brokers.fetcher._records[TopicPartition(SIGNALS, 0)] = MagicMock()
+            return len(sent) == 1
+
+        brokers.fetcher._proc_fetch_request = answer
+        pace.Pace(brokers.fetcher, RECORDS, wakeups, lambda: False)
+        if trainer_waits:
+            wakeups.note_waiting_trainer()
+        [(broker, request)], *_ = brokers.fetcher._get_actions_per_node(brokers.assignment)
+        assert await brokers.fetcher._proc_fetch_request(brokers.assignment, broker, request)
+        assert len(sent[0]) == 4 and sent[1:] == [{(SIGNALS, 1)}] * trainer_waits
+
+    asyncio.run(fetch())
+
+
 def test_a_backlog_that_went_to_other_workers_does_not_hold_the_sink(monkeypatch):
     monkeypatch.setattr(feed, "fetch_in_runs", lambda: None)
 

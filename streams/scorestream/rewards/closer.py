@@ -67,7 +67,7 @@ class RewardCloser:
             while pending.any_woken(connection) and self._release_woken(connection):
                 self._health.beat(_PART)
             began_at = pending.any_due(connection)
-            if began_at is None:
+            if began_at is None or (self._wakeups.trainer_waits and pending.all_being_judged(connection, began_at)):
                 return
             # Joins and deferred outcomes hold back only the rewards of their own tenant.
             unscored: dict[str, datetime] = {}

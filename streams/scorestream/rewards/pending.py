@@ -1,7 +1,7 @@
 """The rewards that are still to be frozen, each with the time at which it is due."""
 
 from collections.abc import Collection, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from scorestream.postgres.connection import Connection, columns
 from scorestream.postgres.floors import Floor
@@ -12,6 +12,7 @@ from scorestream.scores.records import Trace
 HELD = "'9999-01-01Z'"
 """In SQL, the due time of a reward that waits for evaluations."""
 AT_ONCE = 5_000
+_QUICK_JUDGING = timedelta(seconds=0.5)
 _WAKES = Floor("reward_wakes")
 _SQL = statements(__file__, HELD=HELD, FLOOR=_WAKES.sql)
 SWEEPS = Sweeps(_SQL["poll"])
@@ -28,6 +29,15 @@ def open_windows(connection: Connection, opened: Sequence[Sequence[object]], mov
 def any_due(connection: Connection) -> datetime | None:
     """The database's time, if a reward's window has ended by then."""
     return SWEEPS.any_due(connection)
+
+
+def all_being_judged(connection: Connection, through: datetime) -> bool:
+    """Whether every reward that is due by then has only just fallen due, and still waits for a judge.
+
+    A round would pass the barrier only to hold them all. A slow judge's rewards are held once they are older.
+    """
+    asked = {"start": SWEEPS.start(connection), "through": through, "patience": _QUICK_JUDGING}
+    return bool(connection.value(_SQL["all_being_judged"], asked))
 
 
 def take_turn(connection: Connection) -> bool:

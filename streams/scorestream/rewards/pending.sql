@@ -4,6 +4,19 @@ SELECT pg_stat_get_xact_tuples_returned('scorestream.pending_rewards_pkey'::regc
        pg_stat_get_xact_tuples_returned('scorestream.pending_rewards_pkey'::regclass), now()
 FROM unnest(%b::timestamptz[]) AS q(start)
 
+-- name: all_being_judged
+-- Only judges with a weight are counted, since `take_due` waits for those whatever the rubrics name.
+SELECT NOT EXISTS (
+    SELECT FROM scorestream.pending_rewards p
+    WHERE p.due_at BETWEEN %(start)s AND %(through)s
+      AND (p.due_at < %(through)s - %(patience)s::interval OR NOT EXISTS (
+          SELECT FROM scorestream.results e
+          WHERE e.trace_urn = p.trace_urn AND e.tenant_id = p.tenant_id AND NOT e.outside
+            AND (e.due_at IS NOT NULL AND NOT e.history) IS true
+            AND (e.feedback_definition_id = ANY(ARRAY(
+                SELECT feedback_definition_id FROM scorestream.definitions
+                WHERE confidence > 0 AND NOT definition ? 'categories'))) IS true OFFSET 0)))
+
 -- name: lock
 SELECT pg_try_advisory_xact_lock(hashtext('scorestream'), 4)
 

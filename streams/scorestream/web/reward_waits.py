@@ -42,10 +42,11 @@ class RewardWaits:
         self._waiting[tenant_id] += len(urns)
         try:
             while missing := [urn for urn in urns if urn not in found]:
-                async with self._turn:
-                    found |= await run_in_threadpool(self._look, tenant_id, missing)
                 waited_seconds = time.monotonic() - began_at
-                if len(found) == len(urns) or waited_seconds >= seconds or await has_left():
+                is_last = waited_seconds >= seconds
+                async with self._turn:
+                    found |= await run_in_threadpool(self._look, tenant_id, missing, is_last)
+                if len(found) == len(urns) or is_last or await has_left():
                     break
                 # The pauses grow with the wait, so a quick judge's reward is seen at once and a slow one costs little.
                 pause_seconds = min(_SHORTEST_PAUSE_SECONDS + waited_seconds / 16, _LONGEST_PAUSE_SECONDS)
@@ -54,6 +55,9 @@ class RewardWaits:
             self._waiting -= Counter({tenant_id: len(urns)})
         return found
 
-    def _look(self, tenant_id: str, urns: list[str]) -> dict[str, Reward]:
+    def _look(self, tenant_id: str, urns: list[str], is_last: bool) -> dict[str, Reward]:
+        """The request needs them all, so until its last look the rest are read only once one of them has come."""
         with self._pool.use() as connection:
+            if not is_last and len(urns) > 1 and not frozen_rewards(connection, tenant_id, urns[-1:]):
+                return {}
             return frozen_rewards(connection, tenant_id, urns)

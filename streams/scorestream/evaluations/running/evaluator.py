@@ -136,6 +136,8 @@ class Evaluator:
                 saved = leases.save(transaction, reports, self._settings) if reports else {}
                 claims = leases.claim(transaction, wanted, self._settings) if any_due else []
         self._wakeups.wake_for(connection)
+        if saved:
+            self._wakeups.note_progress()
         if renewing:
             self._renewed_at = began_at
         for claim in claims:

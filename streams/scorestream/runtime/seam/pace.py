@@ -1,14 +1,17 @@
 """When the consumer fetches. A fetch or a batch costs much the same whatever its size, so traffic is taken in rounds.
 
 A round is a fetch of every topic and, once the inputs' batches are delivered, a fetch of the records that they made.
-It replaces a private method of aiokafka's fetcher; tests/runtime/test_seam.py fails when an upgrade moves it.
+It replaces private methods of aiokafka's fetcher; tests/runtime/test_seam.py fails when an upgrade moves them.
 """
 
 import math
 import time
 from collections.abc import Callable
+from copy import copy
 from types import SimpleNamespace
 from typing import Any
+
+from aiokafka import TopicPartition
 
 from scorestream.runtime.wakeups import Wakeups
 
@@ -21,6 +24,7 @@ _QUIET_SECONDS = 2
 
 # For each kind of fetch: the bytes that the broker waits for, and for how many milliseconds at most.
 _OF_A_ROUND, _WHEN_QUIET, _OF_OWN_RECORDS, _IN_A_BACKLOG = (1, 100), (1, 400), (1, 0), (200_000, 30)
+_FOR_THE_REST = (200_000, 4)
 
 
 def round_seconds(messages_a_second: float, *, trainer_waits: bool) -> float:
@@ -35,6 +39,7 @@ class Pace:
     def __init__(self, fetcher: Any, records_name: str, wakeups: Wakeups, is_full: Callable[[], bool]) -> None:
         self._fetcher, self._records_name, self._wakeups, self._is_full = fetcher, records_name, wakeups, is_full
         self._plan, fetcher._get_actions_per_node = fetcher._get_actions_per_node, self._plan_when_due
+        self._send, fetcher._proc_fetch_request = fetcher._proc_fetch_request, self._fetch_whole_burst
         self._began_at, self._counted_at = -math.inf, time.monotonic()
         self._messages_a_second = 0.0
         self._records_are_due = False
@@ -54,6 +59,26 @@ class Pace:
         """Do not leave the records that were just delivered to the next round."""
         self._records_are_due = True
         self._fetcher._notify(self._fetcher._wait_consume_future)
+
+    async def _fetch_whole_burst(self, assignment: Any, broker: int, request: Any) -> bool:
+        """As aiokafka's own, which sends one fetch and returns whether messages came.
+
+        A producer sends a request for each partition, and a waiting fetch returns at the first. A trainer's step would
+        so become several batches in every stage. So the topic's other partitions get a few milliseconds more.
+        """
+        if not await self._send(assignment, broker, request):
+            return False
+        wait = request._min_bytes, request._max_wait_ms
+        if wait == _WHEN_QUIET or (wait == _OF_A_ROUND and self._wakeups.trainer_waits):
+            rest = copy(request)
+            (rest._min_bytes, rest._max_wait_ms), rest._topics = _FOR_THE_REST, []
+            for topic, asked in request.topics:
+                silent = [one for one in asked if TopicPartition(topic, one[0]) not in self._fetcher._records]
+                if 0 < len(silent) < len(asked):
+                    rest._topics.append((topic, silent))
+            if rest.topics:
+                await self._send(assignment, broker, rest)
+        return True
 
     def _plan_when_due(self, assignment: Any) -> Any:
         """As aiokafka's own: the fetches to send, then among other things the seconds until it asks again."""
