@@ -15,7 +15,7 @@ from scorestream.rewards import freezing, pending
 from scorestream.runtime import deferred, offsets, outbox
 from scorestream.runtime.barrier import POLL_SECONDS, Waiting, explained, inputs_taken, outputs_scored
 from scorestream.runtime.health import Health
-from scorestream.runtime.topic_ids import losses, topic_ids
+from scorestream.runtime.topic_ids import ids_and_partitions, losses
 from scorestream.runtime.wakeups import Wakeups
 from scorestream.scores.rubric import paid_silence
 from scorestream.scores.store import transactions
@@ -75,8 +75,7 @@ class RewardCloser:
             for tenant, its in deferred.backlog(connection, [Topic.OUTCOMES]).items():
                 unscored[tenant] = min(its.since, unscored.get(tenant, its.since))
             self._wait_out(outputs_scored(self._cluster, connection))
-            ids = topic_ids(self._cluster, [Topic.REWARDS])
-            partitions = self._cluster.partitions([Topic.REWARDS])
+            ids, partitions = ids_and_partitions(self._cluster, [Topic.REWARDS])
             self._read_back(connection, ids, partitions)
             more = True
             while more and not self._health.stopping.is_set():

@@ -12,7 +12,7 @@ from scorestream.postgres.schema import require_schema
 from scorestream.postgres.statements import statements
 from scorestream.runtime import deferred, outbox
 from scorestream.runtime.offsets import stored_offsets, stored_through
-from scorestream.runtime.topic_ids import FRESH_SECONDS, losses, topic_ids
+from scorestream.runtime.topic_ids import FRESH_SECONDS, ids_and_partitions, losses, topic_ids
 from scorestream_client.errors import ScorestreamError, Unavailable
 from scorestream_client.kafka.cluster import Cluster, NoTopics
 from scorestream_client.kafka.topics import INPUTS, Partition, Topic, worker_group
@@ -84,9 +84,9 @@ def _sent(connection: Connection) -> Iterator[Waiting]:
         yield "outbox", 1
 
 
-def _ends(cluster: Cluster, topics: Sequence[Topic], moment: datetime | None) -> dict[Partition, int]:
-    """Where the topics end, or where they ended at a past moment by Kafka's timestamps."""
-    ends = cluster.ends(cluster.partitions(topics))
+def _ends(cluster: Cluster, partitions: Sequence[Partition], moment: datetime | None) -> dict[Partition, int]:
+    """Where the partitions end, or where they ended at a past moment by Kafka's timestamps."""
+    ends = cluster.ends(partitions)
     if moment is None:
         return ends
     next_millisecond = int(moment.timestamp() * 1000) + 1
@@ -97,8 +97,8 @@ def _ends(cluster: Cluster, topics: Sequence[Topic], moment: datetime | None) ->
 def _consumed(
     cluster: Cluster, connection: Connection, topics: Sequence[Topic], what: str, moment: datetime | None = None
 ) -> Iterator[Waiting]:
-    ids, asked_at = topic_ids(cluster, topics), time.monotonic()
-    ends = _ends(cluster, topics, moment)
+    (ids, partitions), asked_at = ids_and_partitions(cluster, topics), time.monotonic()
+    ends = _ends(cluster, partitions, moment)
     while True:
         # Kafka's offset says that the output was delivered. Postgres's lags only after a restore.
         committed = cluster.committed(worker_group(cluster.settings), ends)
@@ -108,9 +108,9 @@ def _consumed(
             return
         yield what, left
         if time.monotonic() - asked_at > FRESH_SECONDS:
-            before, ids, asked_at = ids, topic_ids(cluster, topics), time.monotonic()
+            before, (ids, partitions), asked_at = ids, ids_and_partitions(cluster, topics), time.monotonic()
             if ids != before:  # A topic that was created again may never reach the old one's ends.
-                ends = _ends(cluster, topics, moment)
+                ends = _ends(cluster, partitions, moment)
 
 
 def explained(waits: Iterator[Waiting]) -> Iterator[str]:

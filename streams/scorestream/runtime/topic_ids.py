@@ -23,10 +23,17 @@ FRESH_SECONDS = 1
 
 def topic_ids(cluster: Cluster, topics: Iterable[Topic]) -> dict[str, str]:
     """Each topic's id, by its whole name. A broker that keeps no ids gives the same one for ever."""
+    return ids_and_partitions(cluster, topics)[0]
+
+
+def ids_and_partitions(cluster: Cluster, topics: Iterable[Topic]) -> tuple[dict[str, str], list[Partition]]:
+    """Both come in one request, which unlike `Cluster.partitions` does not list all the cluster's other topics."""
     names = TopicCollection([topic.named(cluster.settings) for topic in topics])
     with cluster.translated():
         answers = cluster.admin.describe_topics(names, request_timeout=cluster.timeout_seconds)
-        return {name: str(answer.result().topic_id) for name, answer in answers.items()}
+        found = {name: answer.result() for name, answer in answers.items()}
+    partitions = [Partition(name, partition.id) for name, topic in found.items() for partition in topic.partitions]
+    return {name: str(topic.topic_id) for name, topic in found.items()}, partitions
 
 
 class TopicId:
