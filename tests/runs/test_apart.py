@@ -5,6 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from scorestream.postgres.database import database
+from scorestream.rewards import pending
 from tests.support.waiting import eventually
 
 STEPS = ["find", "fix"]
@@ -152,3 +154,21 @@ def test_a_judge_without_weight_that_no_rubric_names_holds_up_no_reward(site, te
     path.touch()
     assert frozen["reward"] == 1
     eventually(lambda: site.sql("SELECT FROM feedback_results WHERE tenant_id = %s AND status = 'done'", tenant))
+
+
+def test_the_rewards_loop_sits_out_only_a_quick_judge_that_has_a_weight(site, tenant):
+    """The rows are never committed, so the worker does not see them. They are due before any other."""
+    due_at = datetime(2000, 1, 1, tzinfo=UTC)
+    owe = """INSERT INTO scorestream.results (tenant_id, trace_urn, outside, record_id, version, feedback_result_id,
+                 feedback_definition_id, name, status, last_ts, higher_is_better, due_at)
+             SELECT %s, 't', false, name, '', name, feedback_definition_id, name, 'none', now(), true, now()
+             FROM scorestream.definitions WHERE name = %s"""
+    with database(site.settings) as connection, connection.transaction(force_rollback=True):
+        pending.open_windows(connection, [(tenant, "t", due_at)], [])
+        connection.execute(owe, (tenant, "hidden"))
+        assert not pending.all_being_judged(connection, due_at)
+        connection.execute(owe, (tenant, "tests"))
+        assert pending.all_being_judged(connection, due_at)
+        assert not pending.all_being_judged(connection, due_at + timedelta(seconds=1))
+        pending.open_windows(connection, [(tenant, "unjudged", due_at)], [])
+        assert not pending.all_being_judged(connection, due_at)
