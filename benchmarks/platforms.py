@@ -131,7 +131,7 @@ class Scorestream(Platform):
     name = "scorestream"
     scores_path = "/v1/tenants/default/signals"
     count_spans = f"SELECT count(*) * {SPANS_IN_A_RUN} FROM scorestream.trace_scores WHERE status IS NOT NULL"
-    count_scores = "SELECT count(*) FROM scorestream.feedback_records WHERE metric IS NOT NULL"
+    count_scores = "SELECT sum(feedback_count) FROM scorestream.trace_scores"
 
     def start(self):
         self.site.init(partitions=None)

@@ -155,7 +155,7 @@ def _whole(value: object) -> object:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def _value(value: object) -> object:
+def check_value(value: object) -> object:
     if isinstance(value, str):
         return check_id(value)
     if isinstance(value, int | float):
@@ -166,7 +166,7 @@ def _value(value: object) -> object:
     raise ValueError("must be a boolean, a number or a label")
 
 
-def _scale(scale: tuple[float, float]) -> tuple[float, float]:
+def check_scale(scale: tuple[float, float]) -> tuple[float, float]:
     if not 0 < scale[1] - scale[0] < math.inf:
         raise ValueError("must be [low, high], with low below high")
     return scale
@@ -193,8 +193,8 @@ Amount = Annotated[Number, Field(ge=0)]
 WindowSeconds = Annotated[Amount, Field(le=limits.WINDOW_SECONDS)]
 Fraction = Annotated[Number, Field(ge=0, le=1)]
 Count = Annotated[int, Field(strict=True, ge=0, lt=2**31), BeforeValidator(_whole)]
-Scale = Annotated[tuple[Number, Number], AfterValidator(_scale)]
-Value = Annotated[bool | int | float | str, PlainValidator(_value, json_schema_input_type=bool | float | str)]
+Scale = Annotated[tuple[Number, Number], AfterValidator(check_scale)]
+Value = Annotated[bool | int | float | str, PlainValidator(check_value, json_schema_input_type=bool | float | str)]
 Time = Annotated[
     datetime,
     BeforeValidator(read_time),

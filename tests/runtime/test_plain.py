@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scorestream.outcomes.intake import not_null, plain_outcome
-from scorestream.signals.intake import plain_signal
+from scorestream.signals.intake import as_model, plain_signal
 from scorestream_client.decoding import decode
 from scorestream_client.json_bytes import canonical
 from scorestream_schemas import ExecutionOutcome, FeedbackSignal, FeedbackSource, limits
@@ -31,6 +31,11 @@ def is_plain(model, payload):
     if fields is not None:
         decoded = vars(decode(model, payload))
         assert canonical(fields) == canonical(not_null(decoded) if model is ExecutionOutcome else decoded)
+        if model is FeedbackSignal:
+            typed = vars(as_model(fields))
+            assert {name: (type(value), value) for name, value in typed.items()} == {
+                name: (type(value), value) for name, value in decoded.items()
+            }
     return fields is not None
 
 

@@ -117,6 +117,19 @@ def test_counting_traces_out_of_the_rollups_undoes_counting_them_in(traces):
     assert delta.changes() == ({}, {}, {}, {})
 
 
+@given(st.lists(records(), max_size=6), st.lists(records(), max_size=2), st.booleans(), st.data())
+def test_replacing_a_trace_in_the_rollups_equals_counting_it_out_and_in(standing, more, by_hour, data):
+    outcome = Summary(NOW, "agent", "variant", "task", None, None, "pattern", "partial", 0.25, 1.0, None)
+    moves = [{}, {"agent": "b"}, {"variant": "b"}, {"offline_run": "b"}, {"timestamp": NOW.replace(year=2020)}]
+    old, new = scored(standing, outcome), scored(standing[1:] + more, outcome)
+    new = new._replace(**data.draw(st.sampled_from(moves)))
+    delta = RollupDelta(RULES.scoring.half_life)
+    delta.replace(old, new, by_hour)
+    delta.add(old, 1, by_hour)
+    delta.add(new, -1)
+    assert delta.changes() == ({}, {}, {}, {})
+
+
 @given(st.floats(-1, 0), st.floats(0, 1), st.floats(0, 1))
 def test_a_trace_that_is_not_correct_gains_nothing_from_a_short_or_matching_path(correctness, matching, short):
     weights = RULES.scoring.weights

@@ -119,8 +119,10 @@ def _add_tally(eras: dict[int, list[int]], tally: Tally, rules: Rules) -> tuple[
     for (source, metric, era), (records, weight, product) in tally.cells.items():
         count += records
         if metric:
-            metrics.setdefault(metric, []).extend([(era, weight, product)] if weight else [])
-        at = _PLACES.get(dimension_of(source, metric, rules) if metric else SOURCES[source].dimension)
+            terms = metrics.setdefault(metric, [])
+            if weight:
+                terms.append((era, weight, product))
+        at = _PLACES.get(dimension_of(source, metric, rules)) if metric and rules.metrics else _OWN_PLACES[source]
         if at is not None:
             _add(eras, source, at, era, weight, product)
     return count, orjson.dumps({name: mean(metrics[name]) for name in sorted(metrics)}).decode() if metrics else None

@@ -43,7 +43,7 @@ def _by_folded_name(names: tuple[str, ...]) -> dict[str, str]:
 
 
 def metric_rules(rules: Rules, metric: str | None) -> Metric:
-    declared = None if metric is None else rules.metrics.get(declared_name(rules, metric))
+    declared = None if metric is None or not rules.metrics else rules.metrics.get(declared_name(rules, metric))
     return declared or _undeclared(rules.scoring.default_scale)
 
 
@@ -53,7 +53,8 @@ def number_scale(metric: Metric) -> tuple[float, float] | None:
 
 
 def dimension_of(source: str, metric: str | None, rules: Rules) -> Dimension:
-    return metric_rules(rules, metric).dimension or SOURCES[source].dimension
+    declared = metric_rules(rules, metric).dimension if rules.metrics else None
+    return declared or SOURCES[source].dimension
 
 
 def unscored_metrics(rules: Rules, names: Iterable[str]) -> list[str]:

@@ -1,8 +1,9 @@
 """What a set of changed traces does to the roll-ups and trends. Sums are whole numbers, as weights.py explains."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from datetime import timedelta
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 import orjson
@@ -14,6 +15,7 @@ from scorestream_schemas.fields import EPOCH
 _HOUR = timedelta(hours=1)
 _PARTS_HELD = 256
 _ROOT_OF_ONE = 2.0**32
+_place_of_metrics = attrgetter("tenant_id", "timestamp", "agent", "variant", "offline_run")
 
 _MEANS = ("composite", "correctness", "completeness", "efficiency", "satisfaction", "success", "error")
 SUMS = (
@@ -80,6 +82,21 @@ class RollupDelta:
 
         An offline trace counts nowhere.
         """
+        self._add(row, sign, by_hour, _metrics_of(row).items() if row.metrics else ())
+
+    def replace(self, old: TraceRow | None, new: TraceRow | None, by_hour: bool = False) -> None:
+        """Count `old` out, `by_hour` or not, and `new` in. A metric whose two parts would cancel is skipped."""
+        if old and new and old.metrics and not by_hour and _place_of_metrics(old) == _place_of_metrics(new):
+            before, after = _metrics_of(old).items(), _metrics_of(new).items()
+            self._add(old, -1, False, before - after)
+            self._add(new, 1, False, after - before)
+            return
+        if old:
+            self.add(old, -1, by_hour)
+        if new:
+            self.add(new)
+
+    def _add(self, row: TraceRow, sign: int, by_hour: bool, metrics: Iterable[tuple[str, float | None]]) -> None:
         time = row.timestamp
         if time is None or row.offline_run is not None:
             return
@@ -107,16 +124,15 @@ class RollupDelta:
             parts[:] = [_summed(parts)]
         if row.pattern_id:
             self._parts[tenant, "", "", row.pattern_id, era, hour, verdict].append(part)
-        if row.metrics:
-            for metric, score in orjson.loads(row.metrics).items():
-                sums = self._metrics[tenant, agent, variant, metric, era, hour]
-                sums[0] += sign
-                if score is not None:
-                    whole = int(score * ONE)
-                    sums[1] += weight
-                    sums[2] += weight * whole
-                    sums[3] += sign
-                    sums[4] += whole if sign > 0 else -whole
+        for metric, score in metrics:
+            sums = self._metrics[tenant, agent, variant, metric, era, hour]
+            sums[0] += sign
+            if score is not None:
+                whole = int(score * ONE)
+                sums[1] += weight
+                sums[2] += weight * whole
+                sums[3] += sign
+                sums[4] += whole if sign > 0 else -whole
 
     def changes(self) -> Changes:
         tables: list[defaultdict[Group, list[list[int]]]] = [defaultdict(list) for _ in Changes._fields]
@@ -134,6 +150,10 @@ class RollupDelta:
         return Changes._make(
             {group: sums for group, parts in table.items() if any(sums := _summed(parts))} for table in tables
         )
+
+
+def _metrics_of(row: TraceRow) -> dict[str, float | None]:
+    return orjson.loads(row.metrics) if row.metrics else {}
 
 
 def _cell(sums: list[int], verdict: _Verdict) -> list[int]:

@@ -19,22 +19,38 @@ from scorestream_client.errors import InvalidEvent
 from scorestream_client.kafka.config import LARGEST_WRITTEN_BYTES
 from scorestream_client.kafka.topics import Outgoing
 from scorestream_client.rules import Rules
-from scorestream_schemas import FeedbackSignal, limits
+from scorestream_schemas import FeedbackSignal, FeedbackSource, FeedbackType, limits
 from scorestream_schemas.enums import SOURCES
 
 _SHORT_CUT = ShortCut(FeedbackSignal)
+_SOURCE_NAMED = dict(FeedbackSource.__members__)
 _LONGEST_URN = "\1" * limits.ID_BYTES
 """A session's signal is measured on this trace, so that its record will fit in a message on any."""
 
 
 def plain_signal(payload: bytes | None) -> dict[str, Any] | None:
-    """All the fields of a signal that has a score, or None for a message that needs the full model."""
-    sent = _SHORT_CUT.read(payload)
-    if sent is None or sent["feedback_source"] == "EVALUATOR":
+    """All the fields of a signal with either a score or a value, or None for a message that needs the full model."""
+    if (sent := _SHORT_CUT.read(payload)) is None:
         return None
     sent = _SHORT_CUT.defaults | sent
-    rule, score = SOURCES[sent["feedback_source"]], sent["score"]
-    return sent if score is not None and rule.low <= score <= rule.high and not sent["retracted"] else None
+    if sent["retracted"]:
+        return None
+    if (score := sent["score"]) is None:
+        return None if sent["value"] is None else sent
+    rule = SOURCES[sent["feedback_source"]]
+    return sent if rule.low <= score <= rule.high and sent["value"] is None and sent["scale"] is None else None
+
+
+def as_model(plain: dict[str, Any]) -> FeedbackSignal:
+    """The model of what `plain_signal` gave. It is made as an unpickled one is, so nothing is checked again.
+
+    Its `model_fields_set` is empty, which spares it the search for respelt fields: a plain signal has none.
+    """
+    plain["feedback_source"] = _SOURCE_NAMED[plain["feedback_source"]]
+    plain["feedback_type"] = plain["feedback_type"] and FeedbackType(plain["feedback_type"])
+    signal = object.__new__(FeedbackSignal)
+    signal.__setstate__({"__dict__": plain, "__pydantic_fields_set__": set()})
+    return signal
 
 
 def read_signals(
@@ -48,6 +64,8 @@ def read_signals(
         try:
             if sent := plain_signal(message.value):
                 signal, score = None, sent["score"]
+                if score is None or sent["feedback_source"] == "EVALUATOR":
+                    score = score_of(signal := as_model(sent), rules)
             elif message.value and is_foreign(message.value):
                 foreign, arrived_at = decode(ForeignScore, message.value), arrival(message)
                 arrived_at = min(arrived_at, foreign.first_arrived_at or arrived_at)

@@ -91,11 +91,9 @@ class Rewrite:
                         row = row._replace(revision=old.revision)
                     if noted:
                         row = row._replace(config_version=noted)
-                if old and row != old:
-                    moves.add(old, -1, by_hour=bool(reweighed and (old.config_version or 0) < reweighed))
+                if row != old:
+                    moves.replace(old, row, by_hour=bool(reweighed and old and (old.config_version or 0) < reweighed))
                 if row:
-                    if row != old:
-                        moves.add(row)
                     rows.append(row)
                     yield row
 
