@@ -68,6 +68,28 @@ def test_a_wrong_database_url_gets_one_sentence_with_no_password(site, ending, n
     assert re.search(r":([^:@]+)@", site.database_url)[1] not in line
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "erase --everything --yes --tenant a --tenant shop",
+        "top --tenant=a --json --json --tenant shop",
+        "keys list --config a.toml --config b.toml",
+        "--config a.toml top --config b.toml",
+    ],
+)
+def test_an_option_that_takes_one_value_refuses_a_second(site, line):
+    assert "more than once" in site.execute(*line.split(), env={"COLUMNS": "200"}, status=2).stderr
+
+
+def test_erase_takes_every_id_that_it_is_given(site, tmp_path):
+    for name in "cd":
+        (tmp_path / name).write_text(name)
+    for option, values in (("--trace", "aba"), ("--actor", "ab"), ("--traces-from", [tmp_path / "c", tmp_path / "d"])):
+        repeated = [word for value in values for word in (option, str(value))]
+        unmatched = json.loads(site.execute("erase", *repeated, "--yes", "--json").stdout)["unmatched"]
+        assert sorted(unmatched) == sorted({str(value)[-1] for value in values})
+
+
 def test_a_port_in_use_gets_one_sentence(site):
     (line,) = site.execute("serve", "--port", site.servers.kafka.rpartition(":")[2], status=1).stderr.splitlines()
     assert line.endswith("(Address already in use): choose another --host or --port.")

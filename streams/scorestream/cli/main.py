@@ -10,7 +10,7 @@ from collections.abc import Collection
 from typing import Annotated, Any, NoReturn
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperGroup, TyperOption
 
 from scorestream.cli.options import HELP_ORDER, PANELS, Config
 from scorestream.cli.output import printable
@@ -39,6 +39,22 @@ class _Commands(TyperGroup):
     def list_commands(self, ctx: Any) -> list[str]:
         """Keep the order of `PANELS` in `--help`. Typer would put every group after the plain commands."""
         return list(HELP_ORDER)
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _refuse_repeats(ctx, args, set())
+        return super().parse_args(ctx, args)
+
+
+def _refuse_repeats(ctx: Any, args: list[str], seen: set[str]) -> None:
+    """Of an option that takes one value and is given twice, Typer would keep the last and say nothing."""
+    _, rest, given = ctx.command.make_parser(ctx).parse_args(list(args))
+    for option in given:
+        if isinstance(option, TyperOption) and not (option.multiple or option.is_flag or option.count):
+            if option.opts[0] in seen:
+                raise typer.BadParameter("takes one value, and was given more than once", ctx, option)
+            seen.add(option.opts[0])
+    if isinstance(ctx.command, TyperGroup) and rest and (command := ctx.command.get_command(ctx, rest[0])):
+        _refuse_repeats(command.context_class(command, ctx, rest[0], **command.context_settings), rest[1:], seen)
 
 
 def build(asked: Collection[str] = HELP_ORDER) -> typer.Typer:

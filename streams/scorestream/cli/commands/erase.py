@@ -17,10 +17,14 @@ _NAMED = 3
 
 
 def erase(
-    actor: Annotated[str | None, typer.Option(help="Remove this actor's signals, and strip their outcomes.")] = None,
-    trace: Annotated[str | None, typer.Option(help="Remove this trace, and the records that it caused.")] = None,
-    actors_from: Annotated[Path | None, typer.Option(metavar="FILE", help=_FILE.format("actor"))] = None,
-    traces_from: Annotated[Path | None, typer.Option(metavar="FILE", help=_FILE.format("trace"))] = None,
+    actor: Annotated[
+        list[str] | None, typer.Option(help="Remove this actor's signals, and strip their outcomes. May be repeated.")
+    ] = None,
+    trace: Annotated[
+        list[str] | None, typer.Option(help="Remove this trace, and the records that it caused. May be repeated.")
+    ] = None,
+    actors_from: Annotated[list[Path] | None, typer.Option(metavar="FILE", help=_FILE.format("actor"))] = None,
+    traces_from: Annotated[list[Path] | None, typer.Option(metavar="FILE", help=_FILE.format("trace"))] = None,
     everything: Annotated[
         bool, typer.Option("--everything", help="Remove all the data of --tenant, and revoke its keys.")
     ] = False,
@@ -37,10 +41,8 @@ def erase(
     from scorestream.upkeep.erasing import Asked
     from scorestream.upkeep.sending import changing
 
-    given = [
-        one for one in (actor, trace, actors_from, traces_from, everything or None, resume or None) if one is not None
-    ]
-    if len(given) != 1 or given == [""]:
+    urns, files = actor or trace or [], actors_from or traces_from or []
+    if sum(map(bool, (actor, trace, actors_from, traces_from, everything, resume))) != 1 or "" in urns:
         raise typer.BadParameter("give one of them", param_hint=_CHOICES)
     if tenant == "" or (everything and tenant is None):
         raise typer.BadParameter("must name the tenant" if everything else "must not be empty", param_hint="--tenant")
@@ -49,12 +51,13 @@ def erase(
     settings, of_tenant = read_settings(), f" of tenant {tenant}" if tenant else ""
     kind: Literal["actor", "trace"] = "actor" if actor or actors_from else "trace"
     asked, subject = list[Asked](), "the unfinished erasures"
-    if urn := actor or trace:
-        asked, subject = [Asked(kind, urn, tenant)], f"{kind} {urn}{of_tenant}"
-    elif file := actors_from or traces_from:
-        if str(file) == "-" and not yes:
+    if len(urns) == 1:
+        asked, subject = [Asked(kind, urns[0], tenant)], f"{kind} {urns[0]}{of_tenant}"
+    elif urns or files:
+        if Path("-") in files and not yes:
             raise typer.BadParameter("is needed where the ids come from standard input", param_hint="--yes")
-        asked = _read(file, kind, tenant)
+        listed_ids = [one for file in dict.fromkeys(files) for one in _read(file, kind, tenant)]
+        asked = list(dict.fromkeys(listed_ids + [Asked(kind, urn, tenant) for urn in urns]))
         subject = f"{len(asked):,} {kind}{'s' * (len(asked) > 1)}{of_tenant} ({_first([one.urn for one in asked])})"
     elif tenant:
         asked, subject = [Asked("tenant", tenant)], f"the data and keys of tenant {tenant}"
@@ -66,7 +69,7 @@ def erase(
 
     counts = vars(done.erasure)
     if as_json:
-        print_json(counts | {"unmatched": done.unmatched} if actors_from or traces_from else counts)
+        print_json(counts | {"unmatched": done.unmatched} if files or len(urns) > 1 else counts)
     elif resume and not any(counts.values()):
         out.print("No erasure is unfinished now.")
     elif not any(counts.values()) and len(done.unmatched) == len(asked):
