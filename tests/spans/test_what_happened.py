@@ -64,6 +64,25 @@ def test_control_flow_is_no_crash(name, status):
         assert outcome.error["type"].endswith(name) if status == "failure" else outcome.error is None
 
 
+@pytest.mark.parametrize(
+    ("kind", "message", "status"),
+    [
+        ("20", "This operation was aborted", "cancelled"),
+        ("ABORT_ERR", "The operation was aborted", "cancelled"),
+        ("Error", "Request was aborted.", "cancelled"),
+        (None, "This operation was aborted", "cancelled"),
+        ("*fmt.wrapError", 'Post "https://model.example": context canceled', "cancelled"),
+        ("System.Threading.Tasks.TaskCanceledException", "A task was canceled.", "cancelled"),
+        ("TaskCanceledException", "The request was canceled due to the configured HttpClient.Timeout", "failure"),
+        ("23", "The operation was aborted due to timeout", "failure"),
+        ("20", "No such order", "failure"),
+        ("OrderError", "Aborted", "failure"),
+    ],
+)
+def test_other_languages_cancellations_are_told_from_their_timeouts(kind, message, status):
+    assert assemble([span(1, None, 1, 9, agent(), **raised(kind, message))])["status"] == status
+
+
 def test_a_crash_has_its_type_and_message_from_the_span_that_names_them():
     crash = {"type": "ValueError", "message": "no order"}
     assert assemble(run(error="ValueError: no order"))["error"] == crash

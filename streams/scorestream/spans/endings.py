@@ -21,11 +21,16 @@ _CANCELLATIONS = frozenset(
         *("CancelledError", "Cancelled", "KeyboardInterrupt", "CancellationException", "OperationCanceledException"),
         *("AbortError", "APIUserAbortError", "ResponseAborted", "context canceled"),
         *("ClientDisconnect", "ClientDisconnected", "ClientDisconnectedError", "WebSocketDisconnect"),
+        *("TaskCanceledException", "ClientAbortException", "ABORT_ERR", "ERR_CANCELED", "CanceledError"),
     )
 )
+_SAYS_CANCELLED = re.compile(r"(?:(?:This|The) operation|Request) was aborted\.?|Aborted|(?:.*[:=] )?context canceled")
+"""How JavaScript and Go word a cancellation. Their tracers often send no type, or one that says nothing."""
+_DOM_CODES = {"20": "AbortError", "23": "TimeoutError"}
+"""JavaScript's SDK sends an error's code in place of its name."""
 _NAMED_IN_MESSAGE = re.compile(r"([A-Za-z_][\w.]{0,200})(?::\s|:?$|(?=\())")
 _EXCEPTION_ENDINGS = ("Error", "Exception", "Exceeded", "Timeout", *_CONTROL_FLOW, *_CANCELLATIONS)
-_VAGUE_TYPES = (None, "Exception", "Error", "_OTHER")
+_VAGUE_TYPES = (None, "Exception", "Error", "_OTHER", "*errors.errorString", "*fmt.wrapError")
 _TYPE_BYTES, _MESSAGE_BYTES = 200, 16_000
 
 
@@ -39,7 +44,12 @@ class Thrown(NamedTuple):
     def status(self) -> str:
         """The status of a run that ended so."""
         name = self.type.rpartition(".")[2] if self.type else self.message
-        return "unknown" if name in _CONTROL_FLOW else "cancelled" if name in _CANCELLATIONS else "failure"
+        if name in _CONTROL_FLOW:
+            return "unknown"
+        if self.type in _VAGUE_TYPES and _SAYS_CANCELLED.fullmatch(self.message):
+            return "cancelled"
+        # .NET reports a request that timed out as a cancelled task.
+        return "cancelled" if name in _CANCELLATIONS and "HttpClient.Timeout" not in self.message else "failure"
 
     @property
     def text(self) -> str:
@@ -67,6 +77,8 @@ def _thrown(span: Span, reported: object = None) -> Thrown | None:
     named = event.get("exception.type") or named
     kind = as_text(named) if named else None
     message = as_text(event.get("exception.message") or span.error or (reported is not True and reported) or "")
+    if kind in _DOM_CODES and "aborted" in message:
+        kind = _DOM_CODES[kind]
     # Tracers that keep only text begin it with the type, as in "ValueError: no order" or "GeneratorExit()".
     found = _NAMED_IN_MESSAGE.match(message)
     if found and found[1].endswith(_EXCEPTION_ENDINGS) and (kind in _VAGUE_TYPES or as_text(kind).endswith(found[1])):
