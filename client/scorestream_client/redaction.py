@@ -21,7 +21,8 @@ _LISTS_OF_CALLS = {
     **dict.fromkeys(("model_calls", "usage_by_model"), ("id", "model", "provider")),
 }
 """The fields that list calls, each with the keys that name a call rather than hold text."""
-_KNOWN = field_names(ExecutionOutcome) | field_names(FeedbackSignal) | {"foreign_score", "sent_at", "amended"}
+_OF_FOREIGN_SCORES = {"foreign_score", "sent_at", "amended", "alias", "first_arrived_at"}
+_KNOWN = field_names(ExecutionOutcome) | field_names(FeedbackSignal) | _OF_FOREIGN_SCORES
 _LEVELS = 200
 """JSON may lie inside JSON text. Deeper than this in all, it is searched as plain text."""
 _SMALLEST_CARD = 10**12
@@ -98,6 +99,8 @@ class Redactor:
         """The value of a key, whose name may say that it is a secret."""
         if self._takes_keys and isinstance(value, str) and value and names_a_secret(name):
             return value if _MARK.fullmatch(value) else "[api_key]"
+        if self._takes_keys and isinstance(value, list) and levels > 0:  # A header's values come as a list.
+            return [self.named(name, item, levels - 1) for item in value]
         return self.value(value, levels)
 
     def value(self, value: Any, levels: int = _LEVELS) -> Any:

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from scorestream.signals.foreign import foreign_message
 from scorestream.signals.records import content_id
 from scorestream.spans.assembly import assemble
 from scorestream.spans.otlp.decoding import Rejected, read_message
@@ -54,6 +55,18 @@ def test_a_key_is_known_by_what_it_is_assigned_to():
     sent = {"password": "hunter", "url": "https://a.example/?api_key=abcd1234efgh&page=2", "max_tokens": "9"}
     wanted = sent | {"password": "[api_key]", "url": "https://a.example/?api_key=[api_key]&page=2"}
     assert ALL.value(sent) == wanted
+
+
+def test_each_value_of_a_secret_header_is_replaced():
+    sent = spans.protobuf([spans.span(1, None, 1, 9, {"http.request.header.cookie": ["sid=first", "sid=second"]})])
+    [(_, span)] = read_message(redacted(ALL, Topic.SPANS, sent), Rejected())
+    assert span.attributes == {"http.request.header.cookie": ["[api_key]"] * 2}
+
+
+def test_a_pattern_changes_nothing_by_which_a_foreign_score_finds_its_place():
+    fields = {"tenant_id": "a", "id": "s", "trace_urn": "12345", "alias": "1234-5", "metric": "m", "value": 1}
+    sent = foreign_message("set", fields | dict.fromkeys(("sent_at", "first_arrived_at"), "2026-01-31T09:30:00Z")).value
+    assert redacted(Redactor(Redact(patterns=(r"\d{4,}",))), Topic.SIGNALS, sent) == sent
 
 
 @pytest.mark.parametrize("text", PLAIN)

@@ -11,6 +11,7 @@ from scorestream_schemas import ExecutionOutcome
 
 SECRET_NAMES = "access_token accessToken X-Api-Key OPENAI_API_KEY apikey password db.passwd Authorization cookie"
 SECRET_NAMES += " client_secret refresh_token_v2 aws_secret_access_key credentials jwt connectionString token"
+SECRET_NAMES += " auth x-auth OPENAI_KEY stripeKey ssh_key db_pass passcode otp access_tokens"
 SECRET_VALUES = [
     "sk-" + "a1B2" * 6,
     "ghp_" + "x9" * 18,
@@ -19,6 +20,13 @@ SECRET_VALUES = [
     ".".join(["eyJ" + "a" * 12, "b" * 20, "c" * 20]),
     "postgresql://app:hunter2@db/main",
     "aB3" * 12,
+    "https://shop.example/back?state=1&access_token=abc",
+    "https://files.example/a?X-Amz-Signature=" + "0f" * 8,
+    "Server=db;Pwd=hunter2;",
+    '{"password": "hunter2"}',
+    "Token " + "0f" * 20,
+    "SG." + "ab-" * 7 + "." + "cd-" * 14,
+    "https://hooks.slack.com/services/T0/B0/" + "aB3" * 8,
 ]
 PLAIN = {
     "plan": "pro",
@@ -28,6 +36,10 @@ PLAIN = {
     "api_key_name": "staging",
     "cache_key": "a",
     "author": "team",
+    "auth_provider": "sso",
+    "first_pass": "yes",
+    "answer_key": "b",
+    "sampling": "max_tokens=100;top_k=4",
     "secretary": "yes",
     "commit": "0123456789abcdef" * 2 + "01234567",
     "request": "0af76519-16cd-43dd-8448-eb211c80319c",
