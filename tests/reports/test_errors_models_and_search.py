@@ -43,7 +43,10 @@ def site(make_module_site):
         {"model": name, "input_tokens": n, "cost_usd": n / 1e5} for name, n in (("big", 100_000), ("mini", 100))
     )
     calls = {"both": [big, mini], "one": [mini], "unnamed": [{"input_tokens": 7}, mini]}
-    spent = [{"tenant_id": "spent", "trace_urn": urn, "status": "success", "model_calls": calls[urn]} for urn in calls]
+    spent = [
+        {"tenant_id": "spent", "trace_urn": urn, "status": "success", "session_id": "s", "model_calls": calls[urn]}
+        for urn in calls
+    ]
     site.send(
         "outcomes", *texts, *spent, *({"error": "Boom"} | o if o["status"] == "failure" else o for o in two_periods())
     )
@@ -113,6 +116,12 @@ def test_cost_and_tokens_go_to_the_model_that_spent_them_and_each_count_opens_it
     assert len(found(client, "spent", model="mini")) == 3
     [whole] = site.json("top", "--tenant", "spent", "--by", "status")
     assert (whole["traces"], whole["input_tokens"]) == (3, 100_307)
+
+
+def test_a_total_cost_says_how_many_traces_it_covers_where_some_have_none(client):
+    assert 'with a cost">of 2<' in client.get("/explore?tenant=spent&by=status").text
+    assert "with a cost" not in client.get("/explore?tenant=spent&by=model").text
+    assert "of only 2 of the turns" in client.get("/session?tenant=spent&session_id=s").text
 
 
 def test_why_names_a_model_that_made_no_last_call_and_never_the_error(site, client):

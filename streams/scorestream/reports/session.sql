@@ -5,7 +5,7 @@ SELECT EXISTS (SELECT FROM scorestream.standing_outcomes
 -- name: totals
 SELECT count(*) AS traces, min(o."timestamp") AS first_at, max(o."timestamp") AS last_at, $COMPOSITE AS composite,
        count(*) FILTER (WHERE o.status = 'failure') AS failures, sum(o.cost_usd) AS cost_usd,
-       sum(o.input_tokens) AS input_tokens, sum(o.output_tokens) AS output_tokens
+       count(o.cost_usd) AS priced_traces, sum(o.input_tokens) AS input_tokens, sum(o.output_tokens) AS output_tokens
 FROM scorestream.standing_outcomes o
 LEFT JOIN scorestream.traces t ON t.trace_urn = o.trace_urn AND t.tenant_id = o.tenant_id
 WHERE $IN_SESSION
