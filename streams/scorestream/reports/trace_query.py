@@ -44,6 +44,7 @@ class ExplainedRecord(Reply):
     retracted: bool
     value: Any
     scale: list[float] | None
+    falling: Annotated[bool, Field(description="The value was read downwards, as the Feedback of its metric runs.")]
     feedback_type: str
     feedback_source: str
     score: float

@@ -2,7 +2,7 @@
 // are more, the server sorts by time and by scores.
 const ROWS_AT_ONCE = 1_000;
 const PAGE_TRACES = 2_000;
-const ID_LENGTH = 64;
+const ID_LENGTH = 36;
 const SORTED_BY_SERVER = /^(time|composite|satisfaction|(feedback|metric):.*)$/s;
 
 const table = document.querySelector("#grid");
