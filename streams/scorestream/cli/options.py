@@ -26,6 +26,7 @@ PANELS = {
         "calibrate",
         "compare",
         "runs",
+        "experiment",
         "passes",
         "patterns",
         "rewards",

@@ -8,6 +8,8 @@ from scorestream_client.json_bytes import canonical, digest
 
 WHEN_FIELDS = ("agent", "task_type", "tenant_id", "environment")
 """The fields of an outcome by which a Feedback can be limited."""
+EXPERIMENT_TAG = "scorestream.experiment"
+"""The tag of an experiment's traces. Its value names one execution of the command."""
 
 
 class Definition(NamedTuple):
@@ -25,6 +27,11 @@ class Definition(NamedTuple):
         return self.when is None or all(
             _among(field, outcome.get(field), values) for field, values in self.when.items()
         )
+
+    def takes(self, trace: Trace, outcome: Mapping[str, Any]) -> bool:
+        """An experiment compares single answers, so a judge of a sample takes all of its traces."""
+        is_experiment = bool(outcome.get("offline_run")) and EXPERIMENT_TAG in (outcome.get("tags") or ())
+        return self.covers(outcome) and (self.samples(trace) or (is_experiment and self.sample > 0))
 
     def samples(self, trace: Trace) -> bool:
         """Only the trace decides, so a replay agrees, and a smaller sample lies within a larger one."""

@@ -1,9 +1,11 @@
-"""Rows of a table as spreadsheets and scripts save it. The header is the first line that names a trace or a session."""
+"""Rows of a table as spreadsheets and scripts save it. A title may stand above its header."""
 
 import csv
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from itertools import islice
+from typing import NamedTuple
 
 from scorestream.files.cells import Cells, about
 from scorestream.files.ids import LINKING, doubt_about
@@ -16,6 +18,7 @@ from scorestream_schemas.spelling import squashed
 
 HEADER_WITHIN_LINES = 100
 DELIMITERS = ",;\t|"
+_NO_DELIMITER = "\x1f"
 
 Lines = Iterator[tuple[int, str | None]]
 
@@ -24,13 +27,35 @@ class _RowTooLarge(Exception):
     pass
 
 
+class Header(NamedTuple):
+    """How the header of one kind of table is known."""
+
+    is_header: Callable[[list[str]], bool]
+    missing: str
+    advice: str
+    """With `missing`, the words for a file that has no header."""
+    fields: Mapping[str, bool]
+    """Each known column, and whether it is required."""
+
+
 def csv_rows(pieces: Pieces, model: type[TraceMessage], spelling: Spelling) -> Iterator[Row | Refusal]:
+    """A table of events. Its header is the first line that names a trace or a session."""
+    fields = {name: field.is_required() for name, field in model.model_fields.items()}
+    kind = Header(_is_header, "a trace_urn column", "name the columns after the event's fields", fields)
+    return table_rows(pieces, kind, spelling, partial(_row, model=model))
+
+
+def table_rows(
+    pieces: Pieces, kind: Header, spelling: Spelling, read_row: Callable[[int, dict[str, str], Cells], Row]
+) -> Iterator[Row | Refusal]:
     """Raises ScorestreamError, before the first row, where the header is missing or unusable."""
     csv.field_size_limit(max(csv.field_size_limit(), ROW_CHARACTERS))
     lines = whole_lines(pieces)
-    delimiter, header = _find_header(lines)
-    columns = _columns(header, model)
+    delimiter, header = _find_header(lines, kind)
+    columns = _columns(header, kind.fields)
     reader = Cells(delimiter, spelling)
+    if len(header) == 1:  # A program quotes only its own separator, and a table of one column does not show which.
+        delimiter = _NO_DELIMITER
     for record in cell_rows(lines, delimiter):
         if isinstance(record, Refusal):
             yield record
@@ -44,7 +69,7 @@ def csv_rows(pieces: Pieces, model: type[TraceMessage], spelling: Spelling) -> I
         filled = {name: cell for name, cell in zip(columns, cells, strict=False) if name and cell.strip()}
         try:
             if filled:
-                yield _row(line, filled, reader, model)
+                yield read_row(line, filled, reader)
         except InvalidEvent as error:
             yield Refusal(line, str(error))
 
@@ -70,29 +95,29 @@ def _is_header(cells: list[str]) -> bool:
     return "traceurn" in names or {"sessionid", "feedbacksource"} <= names
 
 
-def _find_header(lines: Lines) -> tuple[str, list[str]]:
+def _find_header(lines: Lines, kind: Header) -> tuple[str, list[str]]:
     """Returns the delimiter and the header, skipping any title or Excel's `sep=;`."""
     for _, text in islice(lines, HEADER_WITHIN_LINES):
         splits = [(each, next(csv.reader([text or ""], delimiter=each, skipinitialspace=True))) for each in DELIMITERS]
-        found = [split for split in splits if _is_header(split[1])]
+        found = [split for split in splits if kind.is_header(split[1])]
         if found and "\0" not in (text or ""):
             return max(found, key=lambda split: len(split[1]))
     raise ScorestreamError(
-        f"The file is not JSON, and has no CSV header with a trace_urn column in its first {HEADER_WITHIN_LINES} "
-        "lines: name the columns after the event's fields, and save it as CSV in UTF-8."
+        f"The file is not JSON, and has no CSV header with {kind.missing} in its first {HEADER_WITHIN_LINES} "
+        f"lines: {kind.advice}, and save it as CSV in UTF-8."
     )
 
 
-def _columns(header: Iterable[str], model: type[TraceMessage]) -> list[str]:
-    fields = {squashed(name): name for name in model.model_fields}
+def _columns(header: Iterable[str], known: Mapping[str, bool]) -> list[str]:
+    fields = {squashed(name): name for name in known}
     columns = [fields.get(squashed(cell), cell.strip()) for cell in header]
     while not columns[-1]:
         columns.pop()
     counts = Counter(columns)
-    for name, field in model.model_fields.items():
+    for name, is_required in known.items():
         if counts[name] > 1:
             raise ScorestreamError(f"The header has {counts[name]} columns for {name}: keep one.")
-        if field.is_required() and not counts[name]:
+        if is_required and not counts[name]:
             raise ScorestreamError(f"The header has no {name} column: add one, or check `outcomes` against `signals`.")
     return columns
 

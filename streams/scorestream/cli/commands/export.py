@@ -14,28 +14,50 @@ from scorestream.cli.queries import Typed, with_query
 from scorestream.reports.exports.kinds import Kind
 
 if TYPE_CHECKING:
+    from scorestream.experiments.exporting import Exported
     from scorestream.reports.exports.export import Written
 
 _LOG_EVERY_SECONDS = 5
+_TASKS_LEFT_OUT = {
+    "repeated": "traces that repeat a task",
+    "in_file": "tasks that the file has already",
+    "no_input": "traces whose input was not captured, has expired or was erased",
+    "incomplete": "traces whose input was cut short, or holds a stand-in such as [image]",
+}
 
 
 @with_query("scorestream.reports.exports.selection:ExportQuery", arguments={"kind": "KIND"})
 def export(
     typed: Typed,
-    out: Annotated[Path, typer.Option("--out", help="A .jsonl or .parquet file; for scores and rewards also .csv.")],
+    out: Annotated[
+        Path,
+        typer.Option(
+            "--out", help="A .jsonl file. For training data also .parquet, for tasks .csv, and for the others both."
+        ),
+    ],
+    append: Annotated[bool, typer.Option("--append", help="tasks: add the new ones to the file.")] = False,
     tenant: Tenant = None,
     json: Annotated[bool, typer.Option("--json", help="Print the counts as JSON.")] = False,
     config: Config = None,
 ) -> None:
-    """Write scores, rewards or training data to a file, whole or not at all."""
+    """Write scores, rewards, training data or an experiment's tasks to a file, whole or not at all."""
     from scorestream.reports.exports.export import export as write
     from scorestream.reports.exports.selection import ExportQuery
 
     query = typed.read(ExportQuery)
     suffixes = (".jsonl", ".parquet") if query.kind.has_payloads else (".jsonl", ".parquet", ".csv")
+    if query.kind is Kind.TASKS:
+        suffixes = (".jsonl", ".csv")
+    elif append:
+        raise typer.BadParameter("--append is only for tasks")
     if out.suffix.lower() not in suffixes:
         raise typer.BadParameter(f"must end in {' or '.join(suffixes)} for {query.kind}", param_hint="--out")
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # Exiting by an exception removes the half-written file.
+    if query.kind is Kind.TASKS:
+        from scorestream.experiments.exporting import export_tasks
+
+        with open_database() as connection:
+            return _report_tasks(export_tasks(connection, tenant, query, out, append), out, json)
     with open_database() as connection, _progress() as report:
         written = write(connection, tenant, query, out, report)
     _report(written, query.kind, out, json)
@@ -57,6 +79,22 @@ def _progress() -> Iterator[Callable[[str, int], None]]:
         return
     with err.status("Sorting rows") as status:
         yield lambda doing, rows: status.update(f"{doing} rows: {rows:,}")
+
+
+def _report_tasks(exported: "Exported", path: Path, json: bool) -> None:
+    warnings = []
+    if not exported.rows and not exported.left_out:
+        warnings = ["Nothing matched: check the filters. Offline traces need --run, and --worst needs scores."]
+        err.print(f"Warning: {warnings[0]}")
+    if json:
+        print_json(exported._asdict() | {"warnings": warnings})
+        return
+    tasks = f"{exported.rows:,} {'task' if exported.rows == 1 else 'tasks'}"
+    added = f"Added {tasks} to the {exported.kept:,} in {path}."
+    out.print(printable(added if exported.kept else f"Wrote {tasks} to {path}."))
+    for reason, words in _TASKS_LEFT_OUT.items():
+        if exported.left_out[reason]:
+            out.print(f"Left out {words}: {exported.left_out[reason]:,}.")
 
 
 def _report(written: "Written", kind: Kind, path: Path, json: bool) -> None:

@@ -96,7 +96,7 @@ def owe_outcomes(
         for outcome in new
         if not outcome.fields["backfill"] and not outcome.anonymous and not outcome.text_expired
         for definition in definitions
-        if definition.covers(outcome.fields) and definition.samples(outcome.trace)
+        if definition.takes(outcome.trace, outcome.fields)
     ]
     old = _lock_own(transaction.connection, replaced)
     kept = _keep_unchanged(transaction, owed, {outcome.trace: outcome for outcome in new}, old) if old else set()

@@ -42,7 +42,7 @@ def export(connection: Connection, tenant_id: str | None, query: ExportQuery, pa
     """Blocks. A kind with payloads is first scanned for its layout. Raises ScorestreamError."""
     written, layout, suffix = Written(), None, path.suffix.lower()
     kind, min_score = query.kind, MIN_SCORE if query.min_score is None else query.min_score
-    with _replacing(path) as file, snapshot(connection):
+    with replacing(path) as file, snapshot(connection):
         margin, horizons = NOISE if query.margin is None else query.margin, current(connection).horizons
         chooser = Chooser(kind, rules_by_version(connection), min_score, margin, written.left_out, horizons)
         if kind.has_payloads:
@@ -76,13 +76,13 @@ def _counted(rows: Iterable[Row], written: Written) -> Iterator[Row]:
 
 
 @contextmanager
-def _replacing(path: Path) -> Iterator[BinaryIO]:
+def replacing(path: Path, option: str = "--out") -> Iterator[BinaryIO]:
     """A file beside `path` that takes its place, and its permissions, once it is whole and on disk."""
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".scorestream-{secrets.token_hex(6)}.part")
     try:
         if target.exists() and not target.is_file():
-            raise ScorestreamError(f"{path} is not a plain file: give --out a file's name.")
+            raise ScorestreamError(f"{path} is not a plain file: give {option} a file's name.")
         with draft.open("xb") as file:
             if target.exists():
                 shutil.copymode(target, draft)
@@ -91,7 +91,7 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
         draft.replace(target)
     except OSError as error:
-        raise ScorestreamError(f"Cannot write {path} ({error.strerror or error}): choose another --out.") from None
+        raise ScorestreamError(f"Cannot write {path} ({error.strerror or error}): choose another {option}.") from None
     finally:
         with suppress(OSError):
             draft.unlink()

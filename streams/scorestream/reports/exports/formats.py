@@ -20,6 +20,7 @@ Writer = Callable[[BinaryIO, Columns, Iterable[Row]], None]
 
 # Where a spreadsheet could see a formula start. One that splits on semicolons or tabs starts cells inside ours.
 _FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[-=+@\uff0d\uff1d\uff0b\uff20])""")
+_GUARDED = re.compile(_FORMULA.pattern.replace(")(?=", ")'(?="))
 _ROW_GROUP_BYTES = 8_000_000
 _BATCH_BYTES = 1_000_000
 _JSON_DEPTHS = {"json": 0, "json_list": 1, "json_lists": 2}
@@ -48,6 +49,11 @@ def _cell(value: object) -> object:
     if isinstance(value, datetime):
         return value.isoformat(timespec="microseconds").replace("+00:00", "Z")
     return str(value).lower() if isinstance(value, bool) else value
+
+
+def unguarded(cell: str) -> str:
+    """The text of a cell that `write_csv` has kept from being a formula."""
+    return _GUARDED.sub(r"\1", cell)
 
 
 def write_parquet(file: BinaryIO, columns: Columns, rows: Iterable[Row]) -> None:

@@ -15,10 +15,12 @@ class Kind(StrEnum):
     KTO = "kto"
     DPO = "dpo"
     SFT = "sft"
+    TASKS = "tasks"
 
     @property
     def has_payloads(self) -> bool:
-        return self not in (Kind.SCORES, Kind.REWARDS)
+        """Whether it holds prompts and completions, for training."""
+        return self not in (Kind.SCORES, Kind.REWARDS, Kind.TASKS)
 
     @property
     def is_grouped(self) -> bool:
@@ -94,6 +96,14 @@ _FIXED: dict[Kind, Columns] = {
         "closed_at": "time",
         **_TERMS,
         "reasons": "reasons",
+    },
+    Kind.TASKS: {
+        "task_id": "text",
+        "input": "json",
+        "agent": "text",
+        "task_type": "text",
+        "data": "json",
+        "trace_urn": "text",
     },
 }
 _LIST_OF: dict[Type, Type] = {"text": "texts", "messages": "conversations", "json_list": "json_lists"}

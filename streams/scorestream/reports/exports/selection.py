@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from psycopg.rows import dict_row
 from pydantic import Field, model_validator
@@ -62,12 +62,21 @@ class ExportQuery(Filters):
     )
     frozen: bool = Field(False, description="groups and dpo: go by the frozen rewards, not by the current scores.")
     shuffle: int | None = Field(None, description="Mix the rows, by this seed. One seed always gives one order.")
+    worst: int | None = Field(None, ge=1, le=2**31, description="tasks: only this many, those with the lowest scores.")
+    solved: Annotated[Literal["always", "never", "sometimes"], AnyCase] | None = Field(
+        None, description="tasks: only those of the run that were solved so often."
+    )
 
     @model_validator(mode="after")
     def _fits_its_kind(self) -> Self:
         for name in ("form", "shuffle"):
             if getattr(self, name) is not None and not self.kind.has_payloads:
                 raise QueryError(Name(name), " is only for groups, kto, dpo and sft")
+        for name in ("worst", "solved"):
+            if getattr(self, name) is not None and self.kind is not Kind.TASKS:
+                raise QueryError(Name(name), " is only for tasks")
+        if self.solved and not self.run:
+            raise QueryError(Name("solved"), " needs a run: set ", Name("run"))
         if self.margin is not None and self.kind is not Kind.DPO:
             raise QueryError(Name("margin"), " is only for dpo")
         if self.frozen and not self.kind.is_grouped:

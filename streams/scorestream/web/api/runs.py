@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
+from scorestream.runs.comparison import RunTasksQuery, RunTasksReply, compare_tasks
 from scorestream.runs.query import ListedRun, RunQuery, RunReply, RunsQuery, RunStepQuery, RunStepReply
 from scorestream.runs.report import list_runs, show_run, show_step
 from scorestream.web.access import ReadTenant
@@ -25,6 +26,14 @@ def get_runs(service: Shared, tenant_id: ReadTenant, query: Annotated[RunsQuery,
 def get_run(service: Shared, tenant_id: ReadTenant, query: Annotated[RunQuery, Query()]) -> Json:
     """One run's steps in the order of training, its tasks and its warnings."""
     return answer(service, show_run, tenant_id, query)
+
+
+@router.get(
+    "/run-tasks", response_model=RunTasksReply, responses={404: {"model": Refusal, "description": "No such run."}}
+)
+def get_run_tasks(service: Shared, tenant_id: ReadTenant, query: Annotated[RunTasksQuery, Query()]) -> Json:
+    """An experiment's tasks, each against the same task in another run, with both answers and the judges' reasons."""
+    return answer(service, compare_tasks, tenant_id, query)
 
 
 @router.get(

@@ -4,8 +4,11 @@ from itertools import takewhile
 
 from fastapi import APIRouter, Request, Response
 
-from scorestream.runs.query import GroupMember, RunQuery, RunsQuery, RunStepQuery
+from scorestream.postgres.connection import Connection
+from scorestream.runs.comparison import MARGIN, RunTasksQuery, RunTasksReply, compare_tasks
+from scorestream.runs.query import GroupMember, RunQuery, RunReply, RunsQuery, RunStepQuery
 from scorestream.runs.report import list_runs, run_names, show_run, show_step
+from scorestream.spans.transcript import transcript_of
 from scorestream.web.dashboard.curves import Curves
 from scorestream.web.dashboard.rendering import render
 from scorestream.web.dashboard.runs import Line, RunView, run_view
@@ -16,6 +19,8 @@ router = APIRouter()
 
 _RUNS_SHOWN = 200
 _TASKS_SHOWN = 50
+_COMPARED_SHOWN = 200
+_MOST_COMPARED_ROLLOUTS = 50_000
 
 
 @router.get("/runs")
@@ -27,14 +32,29 @@ def runs(request: Request, service: Shared, visit: Visitor) -> Response:
 
 @router.get("/run")
 def run(request: Request, service: Shared, visit: Visitor) -> Response:
-    """`against` names a second run, whose curves are laid over those of the first."""
+    """`against` names a second run. Its curves are laid over the first's, or its tasks are compared with those."""
     asked = request.query_params
     names = dict.fromkeys([asked.get("run"), *filter(None, [asked.get("against")])])
     queries = [RunQuery.read({"run": name, "limit": _TASKS_SHOWN}) for name in names]
     with service.pool.use() as connection:
         both = [show_run(connection, visit.tenant_id, query) for query in queries]
         others = [name for name in run_names(connection, visit.tenant_id, _RUNS_SHOWN) if name != both[0]["run"]]
-    return render(request, "runs/curves.html", run=both[0], both=both, others=others, curves=Curves(both))
+        compared = _compared(connection, both, asked.get("margin") or MARGIN)
+    tasks = {"compared": compared, "tasks_shown": _COMPARED_SHOWN, "question_of": _question_of}
+    return render(request, "runs/curves.html", run=both[0], both=both, others=others, curves=Curves(both), **tasks)
+
+
+def _compared(connection: Connection, both: list[RunReply], margin: object) -> RunTasksReply | None:
+    """A training run's policy changes from step to step, so only runs of one step are compared task by task."""
+    if len(both) < 2 or any(len(run["steps"]) > 1 or run["rollouts"] > _MOST_COMPARED_ROLLOUTS for run in both):
+        return None
+    asked = {"run": both[0]["run"], "against": both[1]["run"], "margin": margin, "limit": _COMPARED_SHOWN}
+    found = compare_tasks(connection, both[0]["tenant_id"], RunTasksQuery.read(asked))
+    return found if found["tasks"] else None
+
+
+def _question_of(asked: object) -> str:
+    return transcript_of({"input": asked}).question or ""
 
 
 @router.get("/run-step")
