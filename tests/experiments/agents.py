@@ -35,5 +35,12 @@ async def streaming(asked):
         yield part
 
 
+async def blocking(asked):
+    if asked == "hang":
+        threading.Event().wait()
+    await asyncio.sleep(0.01)
+    return "0.9 good"
+
+
 async def away(asked):
     return "away" if asked == "proud" else "0.9 good"

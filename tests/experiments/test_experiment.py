@@ -3,6 +3,7 @@
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from unittest.mock import patch
 from xml.etree import ElementTree
 
 import pytest
@@ -97,6 +98,12 @@ def test_a_worse_agent_fails_ci_over_http_alone(site, tasks):
         1,
     ).stdout
     assert "Regression crash: 0.80 -> -1.00" in text and "  v2: 0.9 streamed\n  v3: 0 the worst\n" in text
+
+
+def test_an_async_function_that_blocks_its_loop_loses_only_its_own_task(site, tasks):
+    with patch("scorestream.experiments.agents._STUCK_SECONDS", 0.1), patch("os._exit"):
+        found = experiment(site, tasks, "blocking", "blocked", "--against", "v1", "--timeout", 0.3, status=1)
+    assert by_id(found["regressions"]).keys() == {"hang"}
 
 
 def test_what_it_cannot_tell_exits_2(site, tasks):

@@ -36,6 +36,9 @@ class Agent(Protocol):
     def flush(self) -> None:
         """Have the spans of the finished calls sent, where we can. It blocks for a few seconds at most."""
 
+    def recover(self) -> None:
+        """Is called after a time-out and before the next call, which the hung one must not hold up."""
+
 
 class Function:
     """Raises ScorestreamError if `target`, which is `module:function` or `path.py:function`, cannot be loaded."""
@@ -58,8 +61,16 @@ class Function:
     def flush(self) -> None:
         self._tracing.flush()
 
+    def recover(self) -> None:
+        """An async function that blocks has stopped the loop for every call, so the loop is replaced."""
+        if self._loop:
+            answered = threading.Event()
+            self._loop.call_soon_threadsafe(answered.set)
+            if not answered.wait(_STUCK_SECONDS):
+                self._loop, self.calls_interfere = None, True
+
     def _awaited(self, returned: Any, timeout_seconds: float) -> object:
-        """All calls share a loop, since an async client is tied to one. A loop that a call has blocked is replaced."""
+        """All calls share a loop, since an async client is tied to one."""
 
         async def finish() -> object:
             try:
@@ -74,15 +85,7 @@ class Function:
         try:
             return future.result(timeout_seconds)
         finally:
-            if future.cancel():
-                self._replace_if_stuck(loop)
-
-    def _replace_if_stuck(self, loop: asyncio.AbstractEventLoop) -> None:
-        with self._lock:  # New calls wait here for a loop that works.
-            answered = threading.Event()
-            loop.call_soon_threadsafe(answered.set)
-            if self._loop is loop and not answered.wait(_STUCK_SECONDS):
-                self._loop, self.calls_interfere = None, True
+            future.cancel()
 
 
 def _joined(parts: list[Any]) -> object:
@@ -146,6 +149,9 @@ class Service:
 
     def flush(self) -> None:
         """The service sends its spans when it will."""
+
+    def recover(self) -> None:
+        """Each call has its own connection."""
 
 
 def call_in_thread(call: Callable[[], Any]) -> Future[Any]:

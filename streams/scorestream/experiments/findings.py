@@ -46,7 +46,9 @@ def figure_lines(found: RunTasksReply) -> Iterator[str]:
             f"{_tasks(found['pairs'])}, {found['wins']:,} up and {found['losses']:,} down"
         )
     yield from _changed("Cost of a try", found["cost_usd"], "${:.4g}", 1)
-    yield from _changed("Time of a try", found["duration_ms"], "{:.3f} s", 1000)
+    yield from _changed(
+        "Time of a try", found["duration_ms"], "{:.3f} s", 1000, (found["duration_ms"]["before"] or 0) >= 10
+    )
     if lost := sum(task["after"]["lost"] for task in found["tasks"]):
         yield f"Tries that crashed, timed out or gave no answer: {lost:,}"
     if found["against"] and found["counts"]["unpaired"]:

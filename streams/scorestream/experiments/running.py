@@ -92,6 +92,7 @@ class Experiment:
             wait(self._flights, max(0, first_deadline - time.monotonic()), FIRST_COMPLETED)
             now = time.monotonic()
             ended = {f: one for f, one in self._flights.items() if f.done() or now >= one.began_at + timeout_seconds}
+            timeouts = len(self._abandoned)
             messages = [self._ending(future, flight, is_retry) for future, flight in ended.items()]
             # A reward waits for the spans that have arrived before it, so the judges then see them.
             self._agent.flush()
@@ -99,6 +100,8 @@ class Experiment:
             self._published, self._published_at = self._published + len(ended), time.monotonic()
             for future in ended:
                 del self._flights[future]
+            if len(self._abandoned) > timeouts:
+                self._agent.recover()
 
     def _call(self, flight: _Flight) -> tuple[Fields, float]:
         try:
