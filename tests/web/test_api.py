@@ -195,7 +195,7 @@ def run(api):
     rollout = outcome(0) | {"trace_urn": f"{SECRET}-rollout", "offline_run": "r", "policy_version": SECRET}
     assert api.write.post(f"{ACME}/outcomes", json=rollout).status_code == 202
     api.site.wait()
-    return {"run": {"run": "r"}, "run-step": {"run": "r", "step": SECRET}}
+    return {"run": {"run": "r"}, "run-tasks": {"run": "r"}, "run-step": {"run": "r", "step": SECRET}}
 
 
 def routes(api, run):
