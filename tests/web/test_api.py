@@ -224,7 +224,7 @@ def test_every_route_obeys_the_role_and_tenant_of_a_key(api, run):
     allowed = {"signals": {"write"}, "outcomes": {"write"}, "rewards": {"write"}, "lag": (), "metrics": ()}
     allowed |= {"feedback-links": {"write"}, "review": {"review"}, "confidence": {"read", "write", "review"}}
     walked = list(routes(api, run))
-    assert len(walked) == 25
+    assert len(walked) == 26
     for name, request, options in walked:
         assert api.admin.request(*request, **options).is_success, name
         for headers in ({}, bearer("ssk_" + "x" * 43)):
