@@ -24,13 +24,26 @@ def read(tmp_path):
         ("a.csv", "\ufeffOur tasks\r\n\r\nTask ID;INPUT;Expected;\r\n1;Where, then?;Oslo;\r\n;;;\r\n2;Née?;4;\r\n"),
         ("a.tsv", "data.expected\tinput\ttaskId\nOslo\tWhere, then?\t1\n4\tNée?\t2\n4\tNée?\t2"),
         ("a.csv", 'task_id,input,data\n1,"Where, then?",{\'expected\': \'Oslo\'}\n2,Née?,"{""expected"": ""4""}"\n'),
-        ("a.jsonl", '{"task_id": 1, "Input": "Where, then?", "expected": "Oslo"}\n\n{"task_id": 2.0, "input": "Née?", "data": {"expected": "4"}, "agent": null}'),
-        ("a.json", '[{"task_id": "1", "input": "Where, then?", "expected": "Oslo"},\n{"task_id": "2", "input": "Née?", "expected": "4"}]'),
+        (
+            "a.jsonl",
+            '{"task_id": 1, "Input": "Where, then?", "expected": "Oslo"}\n\n'
+            '{"task_id": 2.0, "input": "Née?", "data": {"expected": "4"}, "agent": null}',
+        ),
+        (
+            "a.json",
+            '[{"task_id": "1", "input": "Where, then?", "expected": "Oslo"},\n'
+            '{"task_id": "2", "input": "Née?", "expected": "4"}]',
+        ),
     ],
-)  # fmt: skip
+)
 def test_any_spelling_gives_the_same_tasks(read, name, content):
     assert read(content, name) == read(CLEAN)
     assert read(CLEAN)[0][:5] == ("1", "Where, then?", None, None, {"expected": "Oslo"})
+
+
+def test_a_note_does_not_make_it_another_task(read):
+    noted, plain, other = (read(f"input,expected,note\n{row}")[0].digest for row in ("a,b,c", "a,b", "a,c"))
+    assert noted == plain != other
 
 
 def test_a_task_without_an_id_is_known_by_its_input(read):

@@ -5,8 +5,8 @@ from typing import Any
 
 from scorestream.cli.leaderboards import scale_text, steps_text
 from scorestream.cli.output import cell, out, printable, score_cell, table
-from scorestream.cli.reasoning import reasonings
 from scorestream.decimals import dollars
+from scorestream.evaluations.reasoning import reasonings
 from scorestream.scores.scales import MetricScale
 
 Row = dict[str, Any]

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from scorestream.cli.options import Config, Json, Tenant, open_database, read_settings
 from scorestream.cli.output import err, out, print_json, printable, table
 from scorestream.cli.queries import Typed, with_query
-from scorestream.cli.reasoning import reasonings
 from scorestream.decimals import dollars
+from scorestream.evaluations.reasoning import reasonings
 from scorestream_client.errors import ScorestreamError
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from scorestream.evaluations.definitions import EXPERIMENT_TAG
 from scorestream.experiments.agents import Agent, call_in_thread
 from scorestream.experiments.answers import Fields, answered, crashed, failure, message_of
 from scorestream.experiments.stacks import Stack
-from scorestream.experiments.tasks import Task, input_key
+from scorestream.experiments.tasks import Task
 from scorestream.postgres.steps import OnProgress
 from scorestream.runs.comparison import MOST_TEXTS, ComparedTask, RunTasksQuery, RunTasksReply
 from scorestream.runs.tries import RETRY_TAG, TASK_TAG
@@ -116,7 +116,7 @@ class Experiment:
         if seconds >= limit_seconds:
             fields, seconds = failure("Timeout", f"The agent did not answer in {limit_seconds:g} s."), limit_seconds
             self._abandoned.append(future)
-        asked = input_key([input_key(task.input), task.data]).translate(_AS_LETTERS)
+        asked = task.digest.translate(_AS_LETTERS)
         tags = {EXPERIMENT_TAG: self.execution, TASK_TAG: asked} | ({RETRY_TAG: "true"} if is_retry else {})
         own = {"trace_urn": flight.trace_id, "offline_run": self._plan.run, "tags": tags, "duration_ms": 1000 * seconds}
         return message_of(task, fields, own, self._stack.tenant_id, self._redactor)

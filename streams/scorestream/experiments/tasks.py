@@ -1,6 +1,7 @@
 """A file of tasks, as JSON Lines, JSON or CSV."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,7 +12,7 @@ from scorestream.files.reading import rows_in
 from scorestream.files.rows import Pieces, Refusal, Row
 from scorestream.files.spelling import Spelling
 from scorestream.reports.exports.formats import unguarded
-from scorestream.spans.values import parsed
+from scorestream.spans.values import as_dict, parsed
 from scorestream_client.errors import InvalidEvent, ScorestreamError
 from scorestream_client.json_bytes import canonical, digest
 from scorestream_client.training.completions import as_id
@@ -37,6 +38,11 @@ class Task(NamedTuple):
     """The trace that it came from."""
 
     @property
+    def digest(self) -> str:
+        """Changes with what is asked or expected. Other columns, such as notes, may be edited between two runs."""
+        return input_key([input_key(self.input), [as_dict(self.data).get(key) for key in sorted(_READ_BY_JUDGES)]])
+
+    @property
     def outcome_fields(self) -> dict[str, Any]:
         return {name: value for name, value in self._asdict().items() if value is not None and name != "trace_urn"}
 
@@ -51,8 +57,10 @@ _HEADER = Header(
 
 
 def input_key(asked: Any) -> str:
-    """Is the same for inputs that differ only in the spaces around them, or in how their JSON or lines are written."""
-    return digest(canonical(parsed(asked.strip().replace("\r\n", "\n")) if isinstance(asked, str) else asked))[:12]
+    """Is the same for inputs that differ only in the spaces around them, or in how accents, lines or JSON are written."""
+    if isinstance(asked, str):
+        asked = parsed(unicodedata.normalize("NFC", asked).strip().replace("\r\n", "\n"))
+    return digest(canonical(asked))[:12]
 
 
 def read_tasks(path: Path) -> list[Task]:

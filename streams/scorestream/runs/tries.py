@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from psycopg.rows import dict_row
 
 from scorestream.evaluations.definitions import EXPERIMENT_TAG
+from scorestream.evaluations.reasoning import reasonings
 from scorestream.evaluations.store.results import score_of
 from scorestream.postgres.connection import Connection, Row
 from scorestream.postgres.statements import statements
@@ -17,10 +18,9 @@ from scorestream_client.trimming import cut, cut_text
 _SQL = statements(__file__)
 
 TASK_TAG = f"{EXPERIMENT_TAG}.task"
-"""Its value is a digest of the task's input and data."""
+"""Its value is a digest of what the task asks and expects."""
 RETRY_TAG = f"{EXPERIMENT_TAG}.retry"
 _TEXT_BYTES = 10_000
-_REASON_KEYS = ("reasoning", "reason", "explanation", "rationale", "comment", "supporting_evidence")
 _NO_JUDGE = (
     "No judge applied: add one to the settings, see that its `when` covers the task, and run `scorestream init`."
 )
@@ -95,20 +95,9 @@ def read_texts(connection: Connection, tenant_id: str, urns: Collection[str]) ->
     found, rows = {}, connection.tuples(_SQL["texts"], {"tenant_id": tenant_id, "urns": list(urns)}) if urns else []
     for urn, asked, answer, error, metas in rows:
         crash = ": ".join(filter(None, map((error or {}).get, ("type", "message"))))
-        reasons = {name: cut_text(" ".join(_reasons(meta)), _TEXT_BYTES) for name, meta in (metas or {}).items()}
+        reasons = {
+            name: cut_text(" ".join(reasonings({"meta": one} for one in meta)), _TEXT_BYTES)
+            for name, meta in (metas or {}).items()
+        }
         found[urn] = Said(cut(asked, _TEXT_BYTES), cut(answer, _TEXT_BYTES), crash or None, reasons)
     return found
-
-
-def _reasons(meta: Any) -> Iterator[str]:
-    """The words in the `meta` of a judge's calls. Of statements that have scores, only the lowest are told."""
-    if isinstance(meta, str):
-        yield meta
-    elif isinstance(meta, list):
-        scores = [one["score"] for one in meta if isinstance(one, dict) and isinstance(one.get("score"), int | float)]
-        for one in meta:
-            if len(scores) < len(meta) or one["score"] == min(scores):
-                yield from _reasons(one)
-    elif isinstance(meta, dict):
-        known = [meta[key] for key in (*_REASON_KEYS, "reasons") if meta.get(key)]
-        yield from _reasons(known[:1] or [value for value in meta.values() if isinstance(value, str)])

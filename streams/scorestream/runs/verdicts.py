@@ -56,7 +56,7 @@ def judge_task(before: Sequence[Try], after: Sequence[Try], margin: float) -> Ju
     """`before` has the baseline's trials, without its retries, and may be empty."""
     why_unpaired = None if before else "The other run did not try it."
     if before and len({one.task_digest for one in (*before, *after)} - {None}) > 1:
-        before, why_unpaired = [], "Its input or data has changed since the other run."
+        before, why_unpaired = [], "Its input or what is expected has changed since the other run."
     answered = [one for one in (*before, *after) if not (one.is_lost or one.trouble)]
     names = set.intersection(*(set(one.rulings) for one in answered)) if answered else set()
     old, new = ([_score(one, names) for one in side] for side in (before, after))

@@ -1,11 +1,11 @@
-"""What a judge said in its calls, for the terminal. A call's `meta` may be any JSON."""
+"""What a judge said in its calls. A call's `meta` may be any JSON."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from scorestream.cli.output import cell
+from scorestream.decimals import decimals
 
-_KEYS = ("reasoning", "reason", "explanation", "reasons")
+_KEYS = ("reasoning", "reason", "explanation", "rationale", "comment", "reasons")
 
 
 def reasonings(calls: Iterable[Mapping[str, Any]]) -> Iterator[str]:
@@ -16,6 +16,8 @@ def reasonings(calls: Iterable[Mapping[str, Any]]) -> Iterator[str]:
             for each in said if isinstance(said, list) else [said]:
                 if isinstance(each, dict) and "criteria" in each:
                     evidence = each.get("supporting_evidence") or "none"
-                    yield f"{cell(each.get('score'))} {each['criteria']} Evidence: {evidence}"
+                    score = each.get("score")
+                    shown = decimals(score, 3) if isinstance(score, float) else "-" if score is None else score
+                    yield f"{shown} {each['criteria']} Evidence: {evidence}"
                 elif each and isinstance(each, str):
                     yield each
