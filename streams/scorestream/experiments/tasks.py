@@ -57,7 +57,7 @@ _HEADER = Header(
 
 
 def input_key(asked: Any) -> str:
-    """Is the same for inputs that differ only in the spaces around them, or in how accents, lines or JSON are written."""
+    """Is the same for inputs that differ only in outer spaces, or in how accents, lines or JSON are written."""
     if isinstance(asked, str):
         asked = parsed(unicodedata.normalize("NFC", asked).strip().replace("\r\n", "\n"))
     return digest(canonical(asked))[:12]
