@@ -46,6 +46,14 @@ def test_the_routes_give_what_the_commands_do(site):
         assert client.get("/run-step", params={"run": RUN, "step": "99"}).status_code == 404
 
 
+def test_a_replayed_sessions_figures_link_to_that_runs_traces(site):
+    [outcome] = rollouts("only", "short", 3, "task", [(1, 1)])
+    site.send("outcomes", outcome | {"session_id": "s"})
+    settled(site, "only")
+    with client_of(site.server) as client:
+        assert "session_id=s&amp;run=short" in client.get("/session", params={"session_id": "s"}).text
+
+
 def test_a_point_on_a_curve_leads_to_a_groups_rollouts(site):
     with chromium() as browser, watched_page(browser, site.server.url) as page:
         page.goto("/runs")

@@ -25,4 +25,4 @@ def session(request: Request, service: Shared, visit: Visitor) -> Response:
         for turn, outcome in zip(found["turns"], outcomes, strict=False)
     ]
     run = outcomes[0].get("offline_run") if outcomes else query.run
-    return render(request, "session.html", session=found, turns=turns, offset=query.offset, run=run)
+    return render(request, "session.html", session=found, turns=turns, offset=query.offset, offline_run=run)
