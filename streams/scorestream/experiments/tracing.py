@@ -3,11 +3,11 @@
 import importlib
 import os
 import secrets
-import sys
 import threading
+import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
-from importlib.util import find_spec
+from contextlib import contextmanager, suppress
+from functools import wraps
 from typing import Any
 from urllib.parse import quote
 
@@ -30,10 +30,11 @@ class Tracing:
         others = os.environ.get("OTEL_RESOURCE_ATTRIBUTES")
         own = f"{_RUN_ATTRIBUTE}={quote(run, safe='')}"
         os.environ["OTEL_RESOURCE_ATTRIBUTES"] = f"{others},{own}" if others else own
-        has_api = find_spec("opentelemetry") and find_spec("opentelemetry.trace")
-        self._api: Any = importlib.import_module("opentelemetry.trace") if has_api else None
-        self._marked: object = None
+        self._api = _installed("opentelemetry.trace")
+        self._providers: list[weakref.ref[Any]] = []
         self._flushing: threading.Thread | None = None
+        if sdk := _installed("opentelemetry.sdk.trace"):
+            self._watch_providers(sdk)
 
     @contextmanager
     def inside(self, trace_id: str) -> Iterator[None]:
@@ -41,28 +42,49 @@ class Tracing:
         if (api := self._api) is None:
             yield
             return
-        self._mark(api.get_tracer_provider())
         parent = api.SpanContext(
             int(trace_id, 16), secrets.randbits(63) + 1, True, api.TraceFlags(api.TraceFlags.SAMPLED)
         )
         with api.use_span(api.NonRecordingSpan(parent)):
             yield
 
-    def _mark(self, provider: Any) -> None:
-        """A resource that is made by hand does not read the environment, so its provider's spans are each marked."""
-        sdk: Any = sys.modules.get("opentelemetry.sdk.trace")
-        if sdk and provider is not self._marked and hasattr(provider, "add_span_processor"):
-            self._marked = provider
-            if _RUN_ATTRIBUTE not in getattr(getattr(provider, "resource", None), "attributes", ()):
-                marker = sdk.SpanProcessor()
-                marker.on_start = lambda span, parent_context=None: span.set_attribute(_RUN_ATTRIBUTE, self._run)
-                marker.force_flush = lambda timeout_millis=0: True
-                provider.add_span_processor(marker)
+    def _watch_providers(self, sdk: Any) -> None:
+        """LangSmith, for one, makes its provider in mid-call, with a resource that ignores the environment.
+
+        So the constructor is wrapped, and each provider marks its spans one by one.
+        """
+        construct = sdk.TracerProvider.__init__
+
+        def watch(provider: Any) -> None:
+            marker = sdk.SpanProcessor()
+            marker.on_start = lambda span, parent_context=None: span.set_attribute(_RUN_ATTRIBUTE, self._run)
+            marker.force_flush = lambda timeout_millis=0: True
+            provider.add_span_processor(marker)
+            self._providers.append(weakref.ref(provider))
+
+        @wraps(construct)
+        def construct_and_watch(provider: Any, *arguments: Any, **keywords: Any) -> None:
+            construct(provider, *arguments, **keywords)
+            watch(provider)
+
+        sdk.TracerProvider.__init__ = construct_and_watch
+        if isinstance(existing := self._api.get_tracer_provider(), sdk.TracerProvider):
+            watch(existing)
 
     def flush(self) -> None:
         """An exporter whose server is away retries for long, so a flush that is still going is not waited for again."""
-        flush = self._api and getattr(self._api.get_tracer_provider(), "force_flush", None)
-        if flush and not (self._flushing and self._flushing.is_alive()):
-            self._flushing = threading.Thread(target=flush, daemon=True)
+        if self._providers and not (self._flushing and self._flushing.is_alive()):
+            self._flushing = threading.Thread(target=self._flush_all, daemon=True)
             self._flushing.start()
             self._flushing.join(_FLUSH_SECONDS)
+
+    def _flush_all(self) -> None:
+        for reference in self._providers:
+            if provider := reference():
+                provider.force_flush()
+
+
+def _installed(module: str) -> Any:
+    with suppress(ImportError):
+        return importlib.import_module(module)
+    return None
