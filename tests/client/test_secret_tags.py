@@ -5,6 +5,7 @@ import json
 import pytest
 
 from scorestream.outcomes.intake import plain_outcome
+from scorestream.spans.fitting import fit
 from scorestream.spans.labels import tags
 from scorestream_client.publishing.encoding import encode
 from scorestream_schemas import ExecutionOutcome
@@ -60,5 +61,7 @@ PLAIN = {
 def test_a_secret_is_left_out_and_every_other_tag_is_kept(secret):
     run = {"trace_urn": "t", "status": "success", "tags": PLAIN | secret}
     assert tags(run["tags"]) == PLAIN
-    assert encode(ExecutionOutcome, run).event.tags == PLAIN
+    encoded = encode(ExecutionOutcome, run)
+    assert encoded.event.tags == json.loads(encoded.message.value)["tags"] == PLAIN
+    assert json.loads(fit(run).body)["tags"] == PLAIN
     assert plain_outcome(json.dumps(run).encode())["tags"] == PLAIN

@@ -89,6 +89,9 @@ def encode(
         sent = {spelt.get(name, name): value for name, value in sent.items()}
     payload = _json(sent, mend_text)
     event = decode(model, payload)
+    if isinstance(event, ExecutionOutcome) and "tags" in sent and len(event.tags or ()) < len(fields["tags"]):
+        # The event has left out the tags that look like secrets. So must the message, which Kafka keeps.
+        payload = _json(sent | {"tags": event.tags}, mend_text)
     if b"NaN" in payload or b"Infinity" in payload:
         # The event has null in their place. So must the message, for readers that take only standard JSON.
         payload = to_json(read_json(payload), inf_nan_mode="null")

@@ -8,12 +8,14 @@ from pydantic_core import from_json
 
 from scorestream.spans.cutting import cut_outcome, shallow
 from scorestream.spans.stated import ID_FIELDS, MISSPELT_STATUS
+from scorestream.spans.values import as_text
 from scorestream_client.decoding import decode, without_misfits
 from scorestream_client.errors import InvalidEvent
 from scorestream_client.json_bytes import canonical
 from scorestream_client.trimming import cut_text, plain_text, size
 from scorestream_schemas import ExecutionOutcome, limits
 from scorestream_schemas.fields import read_id
+from scorestream_schemas.secret_patterns import is_secret
 
 _OUTCOME_BYTES = 900_000
 _STEPS_BYTES = 350_000
@@ -31,6 +33,8 @@ class Fitted(NamedTuple):
 def fit(fields: dict[str, Any]) -> Fitted:
     # An attribute such as a version of 1.5 is a number only because of how it was set.
     fields = fields | {name: _digits(fields[name]) for name in ID_FIELDS & fields.keys()}
+    if isinstance(tags := fields.get("tags"), dict):
+        fields["tags"] = {tag: text for tag, text in tags.items() if not is_secret(_name(tag), _name(as_text(text)))}
     left_out = ["status"] if fields.pop(MISSPELT_STATUS, False) else []
     with suppress(InvalidEvent, orjson.JSONEncodeError):
         if len(body := canonical(fields)) <= _OUTCOME_BYTES:
