@@ -63,3 +63,13 @@ def test_no_trace_becomes_complete_without_the_span_that_it_awaits():
             completed += 1
             assert awaited in {each.span_id for each in spans[3:]}
     assert completed > 50
+
+
+@pytest.mark.parametrize(
+    "wrapper", [{"langfuse.observation.type": "span"}, {"traceloop.span.kind": "workflow"}, {"input.value": "7"}]
+)
+def test_a_tool_servers_span_is_no_root_though_its_tracer_calls_it_a_workflow(wrapper):
+    served = [span(4, 3, 4, 9, wrapper, has_remote_parent=True), span(5, 4, 5, 6, tool("find"))]
+    assert awaited_span(served) == ANY_SPAN
+    assert awaited_span([*served, span(6, 4, 7, 8, call())]) is None
+    assert awaited_span([*served, span(3, None, 1, 20, agent())]) is None

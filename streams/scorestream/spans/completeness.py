@@ -40,10 +40,11 @@ def awaited_span(spans: Iterable[Span]) -> str | None:
         kind, chain = kinds[span.span_id], chains.get(span.parent_id) or _Chain(span.parent_id or span.span_id)
         if is_root(span) and (span.span_id in with_run or not _was_called(span)):
             chain = chain._replace(has_root=True, ends_ns=max(chain.ends_ns, span.end_ns))
-        elif kind in RUNS:
-            chain = chain._replace(ends_ns=max(chain.ends_ns, span.end_ns))
-        elif _was_called(span) and kind not in _SERVED:  # A model call beneath it would still make it a root.
-            chain = chain._replace(awaited=ANY_SPAN)
+        else:
+            if kind in RUNS:
+                chain = chain._replace(ends_ns=max(chain.ends_ns, span.end_ns))
+            if _was_called(span) and kind not in _SERVED:  # A model call beneath it would still make it a root.
+                chain = chain._replace(awaited=ANY_SPAN)
         chains[span.span_id] = chain
         if kind and not (chain.has_root and span.end_ns < chain.ends_ns + _CLOCK_SLACK_NS):
             awaited = chain.awaited
@@ -73,12 +74,19 @@ def _parents_first(spans: Iterable[Span]) -> tuple[list[Span], dict[str, Kind | 
 
 
 def _with_run_beneath(parents_first: list[Span], kinds: Mapping[str, Kind | None]) -> set[str | None]:
-    """The ids of the spans at or beneath which is an agent, a workflow or a model call, with no tool in between."""
+    """The ids of the spans at or beneath which is an agent, a workflow or a model call, with no tool in between.
+
+    Many tracers give any function's span a workflow's type, so a called one around only tools is a tool server's.
+    """
     found: set[str | None] = set()
+    serving: set[str | None] = set()
     for span in reversed(parents_first):
         kind = kinds[span.span_id]
+        if kind in _SERVED or span.span_id in serving:
+            serving.add(span.parent_id)
+        is_server = kind is Kind.WORKFLOW and span.span_id in serving and _was_called(span)
         if kind in _SERVED:
             found.discard(span.span_id)
-        elif kind in (*RUNS, Kind.MODEL) or span.span_id in found:
+        elif (kind in (*RUNS, Kind.MODEL) and not is_server) or span.span_id in found:
             found.update((span.span_id, span.parent_id))
     return found

@@ -96,7 +96,11 @@ CONVENTION = Convention(
     kind=_kind,
     read=_read,
     chat=_chat,
-    telling={_OWN + "cost.model": Kind.MODEL},
+    telling={
+        _OWN + "cost.model": Kind.MODEL,
+        _OWN + "mcp.tool_name": Kind.TOOL,
+        **dict.fromkeys((_OWN + "record_root.input", _OWN + "record_root.output"), Kind.WORKFLOW),
+    },
     alias=_record_id,
     feedback=_evaluation,
     fields={"session_id": (_OWN + "conversation_id",)},
