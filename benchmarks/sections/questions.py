@@ -33,11 +33,13 @@ PAGES = {
     "review, the random queue": "/review",
     "review, where judges disagree": "/review?queue=disagree",
     "session": "/session?session_id=session-7",
+    "why, on a fifth of the traces": f"{API}/why?since=24h",
+    "calibrate": f"{API}/calibrate?against=stars",
 }
 REQUESTS = {name: (address, 1) for name, address in PAGES.items()}
 """Each request's address, and the most seconds that it may take."""
-REQUESTS["why, on a tenth of the traces"] = (f"{API}/why?since=24h", 3)
-REQUESTS["calibrate"] = (f"{API}/calibrate?against=stars", 5)
+REQUESTS["grid, a word that no trace has"] = ("/traces?search=absent", 2)
+REQUESTS["compare, on a sixth of the traces"] = ("/compare", 2)
 
 
 def measure(bench):

@@ -1,24 +1,26 @@
 -- name: slices
 -- The durations are gathered in arrays, since a percentile among the aggregates would make Postgres sort whole rows.
 -- Before Postgres 16, array_agg does not run in parallel. An aggregate of array_append would, but its time grows with
--- the square of the number of slices.
+-- the square of the number of slices. The subquery leaves all but the summing to the other processes.
 SELECT tenant_id, value, traces, scored_traces, composite, correctness, completeness, efficiency, satisfaction,
        success_rate, success_traces, failures::float8 / traces AS error_rate, failures,
        cost_usd, cost_usd / nullif(cost_traces, 0) AS mean_cost_usd, input_tokens, output_tokens,
        spread[1] AS median_duration_ms, spread[2] AS p95_duration_ms,
        metric[2] / nullif(metric[1], 0) AS metric_score, metric[1]::bigint AS metric_traces, slices
 FROM (
-    SELECT tenant_id, $FIELD AS value, count(*) AS traces, count(composite) AS scored_traces,
+    SELECT tenant_id, value, count(*) AS traces, count(composite) AS scored_traces,
            $COMPOSITE AS composite, $CORRECTNESS AS correctness, avg(completeness) AS completeness,
            avg(efficiency) AS efficiency, avg(satisfaction) AS satisfaction,
            $SUCCESS_RATE AS success_rate,
            count(*) FILTER (WHERE status <> 'unknown') AS success_traces,
            count(*) FILTER (WHERE status = 'failure') AS failures,
-           sum($SPENT.cost_usd) AS cost_usd, count($SPENT.cost_usd) AS cost_traces,
-           sum($SPENT.input_tokens) AS input_tokens, sum($SPENT.output_tokens) AS output_tokens,
-           array_agg(duration_ms) AS durations, scorestream.count_and_sum($METRIC) AS metric,
+           sum(spent_cost_usd) AS cost_usd, count(spent_cost_usd) AS cost_traces,
+           sum(spent_input_tokens) AS input_tokens, sum(spent_output_tokens) AS output_tokens,
+           array_agg(duration_ms) AS durations, scorestream.count_and_sum(metric_score) AS metric,
            count(*) OVER () AS slices
-    FROM scorestream.traces t $JOINED WHERE $WHERE
+    FROM (SELECT t.*, $FIELD AS value, $METRIC AS metric_score, $SPENT.cost_usd AS spent_cost_usd,
+                 $SPENT.input_tokens AS spent_input_tokens, $SPENT.output_tokens AS spent_output_tokens
+          FROM scorestream.traces t $JOINED WHERE $WHERE OFFSET '0') t
     GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2 LIMIT $LIMIT
 ) slice,
 LATERAL (SELECT percentile_cont(ARRAY[0.5, 0.95]) WITHIN GROUP (ORDER BY ms) AS spread

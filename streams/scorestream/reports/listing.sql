@@ -22,9 +22,10 @@ WHERE $WHERE
 ORDER BY t."timestamp" $DIRECTION, t.trace_urn $DIRECTION LIMIT $LIMIT
 
 -- name: anywhere
--- No index has the order of a time plus nothing, so Postgres does not walk one in the hope of an early match.
-SELECT t.ctid FROM scorestream.traces t WHERE $WHERE AND $BEYOND
-ORDER BY $RANK DESC, t."timestamp" + interval '0' $DIRECTION, t.trace_urn $DIRECTION LIMIT $LIMIT
+-- The subquery finds every match before any is sorted. Otherwise Postgres would hope for early matches, and try the
+-- traces in order, one at a time in one process.
+SELECT t.place FROM (SELECT ctid AS place, * FROM scorestream.traces t WHERE $WHERE AND $BEYOND OFFSET '0') t
+ORDER BY $RANK DESC, t."timestamp" $DIRECTION, t.trace_urn $DIRECTION LIMIT $LIMIT
 
 -- name: excerpts
 -- The first place in each outcome's error, input or output that has the word, with the text around it.

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+from functools import cached_property
 from string import Template
 from typing import Any, ClassVar, Self
 
@@ -168,7 +169,17 @@ class Matching:
             yield
 
     def _of_tenant(self, table: str) -> str:
-        return "" if self._tenant_id is None else f"{table}.tenant_id = {self.bind(self._tenant_id)}"
+        return "" if self._tenant_id is None else f"{table}.tenant_id = {self._tenant}"
+
+    @cached_property
+    def _tenant(self) -> str:
+        """The SQL for the tenant's id. A subquery hides one that the statistics lack, so that it counts as an average one.
+
+        The planner would take a new tenant for one row, and join its tables by reading all of one for each row of another.
+        """
+        placeholder = self.bind(self._tenant_id)
+        is_known = self._connection.value(_SQL["is_in_statistics"], (self._tenant_id,))
+        return placeholder if is_known else f"(SELECT {placeholder}::text)"
 
     def _condition(self, name: str, value: Any) -> str:
         """The SQL of one filter. One that is named after a column of `traces` needs no case here."""
@@ -176,7 +187,7 @@ class Matching:
             case "tag":
                 return _all(map(self._has_tag, value))
             case "category":
-                return _all(map(self._has_category, value))
+                return _all(self._among(self._has_category(each)) for each in value)
             case "missing":
                 return _all(self.within(each, None) for each in value)
             case "model":
@@ -190,15 +201,22 @@ class Matching:
                 production = "" if self._filters.run else "t.offline_run IS NULL"
                 return _all(["t.status IS NOT NULL", production, f"{score} IS NOT NULL"])
             case "evaluation":
-                return _PARTS["has_failed"]
+                return self._among(_PARTS["has_failed"])
             case "comment":
-                return _PARTS["has_comment"].format(words=self.words(value))
+                return self._among(_PARTS["has_comment"].format(words=self.words(value)))
             case "metric":
                 return self._in_bounds(value, self._filters.min_value, self._filters.max_value)
             case "min_value" | "max_value":
                 return ""  # They are part of the metric's condition.
         column, operator = _COMPARISONS.get(name, (name, "="))
         return f"{self.field(column)} {operator} {self.bind(value)}"
+
+    def _among(self, condition: str) -> str:
+        """A condition that the trace is IN a list. Within a run, IS true has Postgres hash the list, and not join it.
+
+        The planner takes a run that is newer than the statistics for one trace, and would read it for each of the list.
+        """
+        return f"({condition}) IS true" if self._filters.run else condition
 
     def _outcome_span(self) -> Iterator[str]:
         """The tenant and the period for the outcome `o`, so that no plan reads the bodies of other outcomes."""

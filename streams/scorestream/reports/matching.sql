@@ -10,6 +10,10 @@ SELECT set_config(name, '0', true)
 FROM unnest('{parallel_setup_cost, parallel_tuple_cost, min_parallel_table_scan_size, min_parallel_index_scan_size}'::text[]) name
 WHERE pg_relation_size('scorestream.traces') > pg_size_bytes('32 MB')
 
+-- name: is_in_statistics
+SELECT %s = ANY(most_common_vals::text::text[]) FROM pg_stats
+WHERE schemaname = 'scorestream' AND tablename = 'traces' AND attname = 'tenant_id'
+
 -- name: select
 SELECT $COLUMNS FROM scorestream.traces t WHERE $WHERE
 

@@ -1,3 +1,4 @@
+import gc
 from typing import Annotated
 
 import typer
@@ -15,6 +16,7 @@ def serve(
     from scorestream.logs import start_logging
     from scorestream.web import server
 
+    gc.freeze()  # A report that makes many objects would otherwise have the collector walk every module's too.
     settings = read_settings()
     start_logging(json_logs)
     server.serve(settings, host, port)

@@ -94,9 +94,9 @@ class Population(NamedTuple):
 
 def population(matching: Matching, judges: Mapping[str, Sequence[str]], cuts: Sequence[datetime]) -> Population:
     """`judges` has each one's spellings. `cuts` must be in order."""
-    grades = (grade_sql(matching, each) for each in judges.values())
-    totals = "".join(f", scorestream.count_and_sum({grade}) AS g{at}" for at, grade in enumerate(grades))
-    rows = matching.dicts(_SQL["totals"], TOTALS=totals, CUTS=matching.bind(list(cuts)))
+    grades = "".join(f", {grade_sql(matching, each)} AS g{at}" for at, each in enumerate(judges.values()))
+    totals = "".join(f", scorestream.count_and_sum(g{at}) AS g{at}" for at in range(len(judges)))
+    rows = matching.dicts(_SQL["totals"], GRADES=grades, TOTALS=totals, CUTS=matching.bind(list(cuts)))
     graded = {name: sum(int(row[f"g{at}"][0]) for row in rows) for at, name in enumerate(judges)}
     means = {name: fsum(row[f"g{at}"][1] for row in rows) / graded[name] for at, name in enumerate(judges)}
     groups = Counter[tuple[str, str | None]]()

@@ -15,6 +15,6 @@ ORDER BY t.place, t.trace_urn, r.kind, r.id
 -- One pass over all the traces. The subquery hides that `part` comes from the time, or the planner would expect a group
 -- for each trace.
 SELECT agent, task_type, status, part, count(*) AS traces $TOTALS
-FROM (SELECT agent, task_type, status, metrics, width_bucket(t."timestamp", $CUTS::timestamptz[]) AS part
+FROM (SELECT agent, task_type, status, width_bucket(t."timestamp", $CUTS::timestamptz[]) AS part $GRADES
       FROM scorestream.traces t WHERE $WHERE OFFSET '0') t
 GROUP BY 1, 2, 3, 4

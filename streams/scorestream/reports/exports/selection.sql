@@ -12,13 +12,15 @@ ORDER BY "timestamp", tenant_id, trace_urn
 
 -- name: current_groups
 -- The members of each group together. A group's time is its first member's, so that no time limit cuts one in two.
+-- Each outcome is looked up, since the planner cannot tell how few groups began in the period, and would read all.
 SELECT t.tenant_id, t.group_id, began_at, t.trace_urn, t.composite AS reward, t.task_type, t.grades, $PAYLOADS,
        $UNFINISHED AS unfinished, $FAILED AS failed, t.offline_run IS NOT NULL AS is_offline
 FROM (
     SELECT *, min("timestamp") OVER (PARTITION BY tenant_id, group_id) AS began_at FROM scorestream.traces t
     WHERE group_id IS NOT NULL AND $WHERE
 ) t
-JOIN scorestream.standing_outcomes o ON o.trace_urn = t.trace_urn AND o.tenant_id = t.tenant_id
+JOIN LATERAL (SELECT * FROM scorestream.standing_outcomes
+              WHERE trace_urn = t.trace_urn AND tenant_id = t.tenant_id OFFSET 0) o ON true
 WHERE $BEGAN_IN_PERIOD
 ORDER BY $SHUFFLED_GROUP, began_at, t.tenant_id, t.group_id, CASE WHEN %(best_first)s THEN t.composite END DESC, t.trace_urn
 
@@ -36,7 +38,8 @@ FROM (
     WHERE group_id IS NOT NULL AND $ROW_MATCHES
 ) r
 LEFT JOIN waiting ON waiting.tenant_id = r.tenant_id AND waiting.group_id = r.group_id
-LEFT JOIN scorestream.standing_outcomes o ON o.trace_urn = r.trace_urn AND o.tenant_id = r.tenant_id
+LEFT JOIN LATERAL (SELECT * FROM scorestream.standing_outcomes
+                   WHERE trace_urn = r.trace_urn AND tenant_id = r.tenant_id OFFSET 0) o ON true
 WHERE $BEGAN_IN_PERIOD
 ORDER BY $SHUFFLED_FROZEN_GROUP, began_at, r.tenant_id, r.group_id, CASE WHEN %(best_first)s THEN r.reward END DESC,
          r.trace_urn
