@@ -19,7 +19,8 @@ WITH made AS (
 )
 INSERT INTO records (tenant_id, trace_urn, kind, id, timestamp, score, confidence, version, feedback_type,
                      feedback_source, comment)
-SELECT tenant_id, trace_urn, 'signal', 'id', timestamp, composite, 1, '1', 'EXPLICIT', 'USER_RATING', 'slow' FROM made"""
+SELECT tenant_id, trace_urn, 'signal', 'id', timestamp, composite, 1, '1', 'EXPLICIT', 'USER_RATING', 'slow'
+FROM made"""
 ROWS_READ = b"""
 SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class WHERE relnamespace = 'scorestream'::regnamespace"""
 

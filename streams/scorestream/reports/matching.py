@@ -173,9 +173,9 @@ class Matching:
 
     @cached_property
     def _tenant(self) -> str:
-        """The SQL for the tenant's id. A subquery hides one that the statistics lack, so that it counts as an average one.
+        """The SQL for the tenant's id. A subquery hides one that the statistics lack, so it counts as average.
 
-        The planner would take a new tenant for one row, and join its tables by reading all of one for each row of another.
+        The planner would take a new tenant for one row, and read all of one table for each row of another.
         """
         placeholder = self.bind(self._tenant_id)
         is_known = self._connection.value(_SQL["is_in_statistics"], (self._tenant_id,))
