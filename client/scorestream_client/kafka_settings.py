@@ -87,7 +87,8 @@ class Kafka(Section):
     dead_letter_retention: Positive | None = None
     """By default 30 days, or `retention` if that is longer."""
     session_timeout: Positive = timedelta(seconds=10)
-    compression: Annotated[Literal["none", "gzip", "snappy", "lz4", "zstd"], Lower] = "lz4"
+    compression: Annotated[Literal["none", "gzip", "snappy", "lz4", "zstd"], Lower] | None = None
+    """None means zstd for spans and lz4 for all else."""
     keep_alive: DurationOrOff = None
     """The longest that a connection stays idle, for networks that drop idle ones without a word."""
 

@@ -98,9 +98,8 @@ def long_chat(lab, turns=600, joins=4):
         while not is_joined(turn):
             waits.append(_reward_seconds(site))
             assert time.monotonic() < deadline, "the chat is not joined"
-    [sizes] = (
-        site.sql("""SELECT sum(length(body)) / 1e6 AS stored, sum(length(coalesce(short_body, body))) / 1e6 AS read
-                          FROM spans""")
+    [sizes] = site.sql(
+        "SELECT sum(size) / 1e6 AS stored, sum(coalesce(length(short_body), size)) / 1e6 AS read FROM spans"
     )
     seen = f"{joins} joins read {sizes['read']:.0f} of {sizes['stored']:.0f} MB each; "
     seen += f"another tenant's rewards came within {max(waits):.2f} s"

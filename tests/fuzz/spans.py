@@ -5,11 +5,12 @@ import json
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 
 from scorestream.spans.assembly import assemble
+from scorestream.spans.conventions import CONVENTIONS
 from scorestream.spans.fitting import fit
 from scorestream.spans.otlp.decoding import Rejected, read_message
 from scorestream.spans.otlp.encoding import pairs_of
 from scorestream.spans.otlp.requests import export_logs, export_traces
-from scorestream.spans.reading import actors_of, is_root, signals_of
+from scorestream.spans.reading import actors_of, answer_of, chat_of, is_root, kind_of, signals_of
 from scorestream.spans.span import Event, packed, unpacked
 from scorestream_client.decoding import decode
 from scorestream_client.errors import InvalidEvent
@@ -24,6 +25,11 @@ def check_trace(spans):
     spans = [unpacked(packed(each)) for each in spans]
     for each in spans:
         is_root(each), actors_of(each), list(signals_of(each))
+        if kind := kind_of(each):
+            assert answer_of(each, kind) == chat_of(each, kind).answer, "the quick way gives another answer"
+        for convention in CONVENTIONS:
+            if convention.tags and convention.tags(each):
+                assert any(key.startswith(convention.tag_attributes) for key in each.attributes), "a tag is missed"
     if (fields := assemble(spans)) is None:
         return None
     fitted = fit(fields | {"tenant_id": "t"})

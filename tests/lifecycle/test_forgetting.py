@@ -125,6 +125,8 @@ def first_act(site):
 def second_act(site):
     # Only a trace of over 24 MB has short copies of its spans, so these are written by hand.
     site.sql("UPDATE spans SET short_body = body, short_limit = 1000")
+    # Only release 0.2 wrote such a row.
+    site.sql("INSERT INTO outbox (topic, keys, payloads) VALUES ('calls', '{k}', ARRAY[%s::bytea])", words("actor"))
     # A cause comes of an alert that fires on weeks of traffic, so this one row is written by hand.
     site.sql("INSERT INTO alerts (alert, condition) VALUES ('a', '')")
     caused = "INSERT INTO alert_deliveries (alert, tenant_id, agent, message, cause) VALUES ('a', %s, '', '{}', %s)"
@@ -184,6 +186,10 @@ def story(make_module_site):
 
 def gone(story, tenant):
     return columns_holding(story.site, words(tenant)) | columns_holding(story.site, person(tenant)) == set()
+
+
+def test_a_message_that_an_earlier_release_left_in_the_outbox_is_sent(story):
+    assert words("actor").encode() in [message.value() for message in story.site.messages("calls")]
 
 
 def test_the_markers_reach_every_column_that_is_declared_as_text_and_no_other(story):

@@ -4,12 +4,15 @@ import random
 from base64 import b64decode
 from itertools import permutations
 
+import cramjam
 import pytest
 
 from scorestream.postgres.database import database
+from scorestream.runtime.bundles import opened
 from scorestream.spans.span import TRACE_SPANS
 from scorestream.upkeep import dead_letters
 from scorestream.upkeep.erase import erase_actor, erase_trace
+from tests.support.markers import columns_holding
 from tests.support.spans import agent, call, new_trace, of_tenant, protobuf, run, said, span, stored_outcome, tool
 from tests.support.waiting import eventually
 
@@ -26,10 +29,7 @@ def written(site, trace):
 
 
 def tables_holding(site, text):
-    """It looks inside `bytea` too, which Postgres shows in hex."""
-    tables = [row["tablename"] for row in site.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'scorestream'")]
-    holds = "SELECT 1 FROM {} t WHERE strpos(t::text, %s) + strpos(t::text, %s) > 0 LIMIT 1"
-    return {name for name in tables if site.sql(holds.format(name), text, text.encode().hex())}
+    return {table for table, _ in columns_holding(site, text)}
 
 
 def test_any_order_split_and_repeat_gives_the_same_outcome(site):
@@ -44,6 +44,20 @@ def test_any_order_split_and_repeat_gives_the_same_outcome(site):
     assert (first["status"], first["steps"], first["input_tokens"]) == ("failure", ["find"], 30)
     assert others == [first] * 11
     assert len(site.sql("SELECT 1 FROM current_scores WHERE trace_urn = ANY(%s) AND composite < 0", traces)) == 12
+
+
+def test_a_conversation_is_stored_once_however_many_calls_and_requests_repeat_it(site):
+    trace, question = new_trace(), random.Random(1).randbytes(5_000).hex()
+    calls = [span(n, 1, n, n, call([said("user", question)]), trace=trace) for n in range(2, 13)]
+    for spans in (calls[:-1], [*calls, span(1, None, 1, 99, agent(), trace=trace)], calls):
+        site.send("spans", protobuf(spans))
+        site.wait()
+    assert (stored_outcome(site, trace)["input"], stored_outcome(site, trace)["input_tokens"]) == (question, 110)
+    bundles = site.sql("SELECT size, body FROM span_bundles WHERE trace_urn = %s ORDER BY size", trace)
+    assert [len(opened(**bundle)) for bundle in bundles] == [2, 10]
+    assert max(len(bundle["body"]) for bundle in bundles) < len(question)
+    with pytest.raises(cramjam.DecompressionError):
+        opened(bundles[0]["size"] - 1, bundles[0]["body"])
 
 
 def test_a_later_span_makes_a_new_version_only_if_it_changes_the_outcome(site):
@@ -63,7 +77,7 @@ def test_a_later_span_makes_a_new_version_only_if_it_changes_the_outcome(site):
 def test_a_trace_without_a_root_is_given_up_on_and_one_without_ai_leaves_nothing(site):
     rootless, remote, plain = new_trace(), new_trace(), new_trace()
     called = span(2, 1, 1, 9, agent(), trace=remote, has_remote_parent=True)
-    site.send("spans", protobuf([*run(rootless)[:-1], called, span(1, None, 1, 9, trace=plain)]))
+    site.send("spans", protobuf([*run(rootless)[:-1], called, span(1, None, 1, 9, {"a": "x" * 2_000}, trace=plain)]))
     site.wait()
     assert stored_outcome(site, remote)["agent"] == "support"
     assert eventually(lambda: stored_outcome(site, rootless))["output"] == "In Oslo."
@@ -153,7 +167,7 @@ def test_an_erased_trace_is_gone_and_its_spans_do_not_bring_it_back(site):
     site.send("spans", protobuf(run(trace)))
     site.send("outcomes", {"trace_urn": trace, "status": "success"})
     site.wait()
-    assert {"spans", "span_traces", "outcome_layers"} < tables_holding(site, trace)
+    assert {"spans", "span_bundles", "span_traces", "outcome_layers"} < tables_holding(site, trace)
     with database(site.settings) as connection:
         erase_trace(connection, trace, None)
     site.send("spans", protobuf(run(trace)))
@@ -201,8 +215,10 @@ def test_a_backlog_splits_no_trace_and_kept_spans_expire(make_site):
     worker = site.start("worker")
     site.wait()
     assert [outcome["steps"] for outcome in site.read("outcomes")] == [["find"]] * 20
-    eventually(lambda: not site.sql("SELECT 1 FROM spans WHERE trace_urn = ANY(%s)", traces))
-    site.send("spans", protobuf([span(9, None, 5, 6, tool("late"), trace=traces[0])]))
+    kept = "SELECT 1 FROM spans WHERE trace_urn = ANY(%s) UNION SELECT 1 FROM span_bundles WHERE trace_urn = ANY(%s)"
+    eventually(lambda: not site.sql(kept, traces, traces))
+    site.send("spans", protobuf([span(9, None, 5, 6, tool("late", result="x" * 2_000), trace=traces[0])]))
     site.wait()
     assert stored_outcome(site, traces[0])["steps"] == ["find"]
     eventually(lambda: "Dropped 1 spans" in worker.log)
+    assert not site.sql(kept, traces, traces)

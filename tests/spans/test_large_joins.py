@@ -3,6 +3,7 @@
 import pytest
 
 from scorestream.postgres.connection import Link
+from scorestream.runtime.bundles import opened
 from scorestream.scores.store import transactions
 from scorestream.spans.joiner import LargeJoins
 from scorestream.spans.store import large, loading
@@ -35,9 +36,11 @@ def turn_of(trace, number):
 
 
 def chat(site, tenant, turns=10):
+    """Each turn has a small span beside its large one, and the two share a bundle."""
     trace = new_trace()
-    spans = [*(turn_of(trace, 2 + n) for n in range(turns)), span(1, None, 1, 999, agent(), trace=trace)]
-    site.send("spans", *(protobuf(of_tenant(tenant, [each])) for each in spans))
+    pairs = [(turn_of(trace, n), span(100 + n, 1, n, n, trace=trace)) for n in range(2, 2 + turns)]
+    spans = [*(each for pair in pairs for each in pair), span(1, None, 1, 999, agent(), trace=trace)]
+    site.send("spans", *(protobuf(of_tenant(tenant, spans[at : at + 2])) for at in range(0, len(spans), 2)))
     eventually(lambda: site.sql(QUIET, trace, len(spans)))
     return trace
 
@@ -79,7 +82,7 @@ def test_a_span_that_comes_during_a_join_is_stored_at_once_and_joined_later(site
     trace = chat(site, "default")
     begun = drafted(site, connection)
     site.send("spans", protobuf([turn_of(trace, 12)]))
-    eventually(lambda: site.sql(QUIET, trace, 12))
+    eventually(lambda: site.sql(QUIET, trace, 22))
     with transactions.shared(connection) as transaction:
         large.store(transaction, *begun)
     assert eventually(lambda: stored_outcome(site, trace))["input_tokens"] == 100
@@ -103,6 +106,10 @@ def test_a_join_reads_no_more_than_the_limit_and_the_same_spans_as_without_short
     _, one = large.take(connection, "")
     read, tuples = [], connection.tuples
 
+    def opening(size, body):
+        read[-1] += size
+        return opened(size, body)
+
     def counted(*arguments):
         rows = tuples(*arguments)
         read[-1] += sum(len(value) for row in rows for value in row if isinstance(value, bytes))
@@ -113,6 +120,7 @@ def test_a_join_reads_no_more_than_the_limit_and_the_same_spans_as_without_short
         return work(connection, one)
 
     monkeypatch.setattr(connection, "tuples", counted)
+    monkeypatch.setattr(loading, "opened", opening)
     from_whole = measured(loading._load_large)
     while measured(loading.shorten_some):
         pass

@@ -111,11 +111,6 @@ def urns(site):
     return {row["trace_urn"] for row in site.sql("SELECT trace_urn FROM trace_scores")}
 
 
-def holding(site, text):
-    in_spans = site.sql("SELECT 1 FROM spans WHERE position(%s::bytea IN body) > 0", text.encode())
-    return tables_holding(site, text) | ({"spans"} if in_spans else set())
-
-
 def settled(site):
     site.wait()
     eventually(lambda: not site.sql("SELECT 1 FROM results WHERE due_at IS NOT NULL"), what="every evaluation")
@@ -149,9 +144,10 @@ class Story:
             "INSERT INTO span_aliases (tenant_id, alias, trace_urn, waiting) VALUES ('default', 'a', %s, '{}')",
             span_id("GONE"),
         )
+        site.sql("INSERT INTO reward_requests VALUES ('GONE', 'default', 'hash', to_timestamp(%s))", ago(DAYS["GONE"]))
         self.tables = [row["tablename"] for row in site.sql("SELECT * FROM pg_tables WHERE schemaname = 'scorestream'")]
         self.before, self.scores_before = rows(site, *self.tables, "mined", "trace_scores"), site.read("scores")
-        self.held_gone = holding(site, "GONE") | holding(site, span_id("GONE"))
+        self.held_gone = tables_holding(site, "GONE") | tables_holding(site, span_id("GONE"))
         self.indexes_while_off = site.sql("SELECT * FROM pg_indexes WHERE indexname ~ '^retention_(?!pkey)'")
         site.config.write_text(CONFIG + RETENTION)
         self.init, self.dry_run = site.run("init", "--yes").stdout, site.json("prune", "--dry-run")
@@ -177,7 +173,7 @@ def test_a_trace_goes_once_its_newest_event_is_too_old_and_it_awaits_nothing(sto
     every_kind = {urn for n in ("BARE", "KEPT") for urn in (n, span_id(n), f"{n} history", f"{n} retracted")}
     held = {"archived", "rated late", "taken back late", "repeated", "retried", "awaits its reward"}
     assert urns(story.site) == every_kind | held
-    assert holding(story.site, "GONE") == holding(story.site, span_id("GONE")) == set()
+    assert tables_holding(story.site, "GONE") == tables_holding(story.site, span_id("GONE")) == set()
 
 
 def test_every_table_is_pruned_or_known_not_to_grow_with_traffic(story):
@@ -189,16 +185,16 @@ def test_every_table_is_pruned_or_known_not_to_grow_with_traffic(story):
 
 def test_old_text_is_in_no_table_and_newer_text_stays(story):
     site = story.site
-    assert holding(site, "BARE text") == holding(site, "rated late text") == set()
-    assert holding(site, "KEPT text") == {
+    assert tables_holding(site, "BARE text") == tables_holding(site, "rated late text") == set()
+    assert tables_holding(site, "KEPT text") == {
         "standing_outcomes",
         "outcome_layers",
         "records",
         "results",
         "placed_signals",
-        "spans",
+        "span_bundles",
     }
-    assert holding(site, "a fresh comment") == {"records"} and holding(site, "archived text")
+    assert tables_holding(site, "a fresh comment") == {"records"} and tables_holding(site, "archived text")
 
 
 def test_pruning_moves_no_figure_and_publishes_nothing(story):
@@ -276,7 +272,12 @@ def test_an_old_event_is_refused_or_stripped_as_it_arrives_and_workers_prune(mak
     site.send("outcomes", outcome("brief", 0, tenant_id="brief", timestamp=None))
     site.start("worker")
     settled(site)
-    assert holding(site, "GONE") == holding(site, span_id("GONE")) == holding(site, "BARE text") == set()
+    assert (
+        tables_holding(site, "GONE")
+        == tables_holding(site, span_id("GONE"))
+        == tables_holding(site, "BARE text")
+        == set()
+    )
     shown = site.json("show", "BARE")
     assert shown["outcome"]["text_expired"] and sum("text_expired" in record for record in shown["records"]) == 3
     assert {row["trace_urn"] for row in site.sql("TABLE rewards")} >= {"BARE", span_id("BARE")}

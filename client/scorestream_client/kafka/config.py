@@ -58,12 +58,15 @@ def _token(oauth: OAuth, _: str | None) -> tuple[str, float, str, dict[str, str]
     return token.value, max(token.expires_at, time.time() + 2), "scorestream", dict(oauth.extensions)
 
 
-def producer_config(settings: Settings) -> dict[str, Any]:
-    """Idempotent, acknowledged by all replicas, and partitioned as Java's producer does."""
+def producer_config(settings: Settings, *, of_spans: bool = False) -> dict[str, Any]:
+    """Idempotent, acknowledged by all replicas, and partitioned as Java's producer does.
+
+    Spans repeat their conversation further back than lz4 looks, so with zstd they take a third of the space.
+    """
     return client_config(settings) | {
         "enable.idempotence": True,
         "partitioner": "murmur2_random",
-        "compression.type": settings.kafka.compression,
+        "compression.type": settings.kafka.compression or ("zstd" if of_spans else "lz4"),
         "linger.ms": LINGER_SECONDS * 1_000,
         "message.max.bytes": 1_048_000,
     }

@@ -13,10 +13,10 @@ from scorestream_client.settings import Settings
 class Publisher:
     """It is not thread-safe."""
 
-    def __init__(self, settings: Settings, timeout_seconds: float = 15) -> None:
+    def __init__(self, settings: Settings, timeout_seconds: float = 15, *, of_spans: bool = False) -> None:
         self._timeout_seconds = timeout_seconds
         self._names = {topic: topic.named(settings) for topic in Topic}
-        self._config = producer_config(settings) | {
+        self._config = producer_config(settings, of_spans=of_spans) | {
             "message.timeout.ms": int(timeout_seconds * 1000),
             "linger.ms": 100,  # `deliver` flushes, which ends the wait.
             "queue.buffering.max.messages": 0,

@@ -1,10 +1,13 @@
 """Messages that no replay would write again. They are stored with the change that causes them, and sent after it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+
+from psycopg.rows import TupleRow
 
 from scorestream.postgres.connection import Connection
 from scorestream.postgres.floors import Floor
 from scorestream.postgres.statements import statements
+from scorestream.runtime.bundles import bundled, opened
 from scorestream.runtime.wakeups import note_added
 from scorestream_client.kafka.topics import Outgoing, Topic
 
@@ -28,7 +31,7 @@ def post(connection: Connection, messages: Iterable[Outgoing]) -> None:
 
 def _insert(connection: Connection, waiting: dict[Topic, list[Outgoing]]) -> None:
     for topic, messages in waiting.items():
-        connection.execute(_SQL["post"], (topic.value, [m.key for m in messages], [m.value for m in messages]))
+        connection.execute(_SQL["post"], (topic.value, *bundled([(key, value) for _, key, value in messages])))
         note_added(connection, "outbox")
 
 
@@ -40,10 +43,17 @@ def send_some(connection: Connection, deliver: Callable[[list[Outgoing]], None])
         if not connection.value(_SQL["lock"]):
             return False
         rows = connection.tuples(_SQL["take"])
-        deliver([Outgoing(Topic(topic), *pair) for _, topic, *both in sorted(rows) for pair in zip(*both, strict=True)])
+        deliver([message for row in sorted(rows) for message in _messages(row)])
         if rows:
             _FLOOR.raise_past(connection, max(row[0] for row in rows))
         return bool(rows)
+
+
+def _messages(row: TupleRow) -> Iterator[Outgoing]:
+    """A row that release 0.2 left has two arrays in place of a bundle."""
+    _, name, size, bundle, keys, payloads = row
+    topic = Topic(name)
+    return (Outgoing(topic, *pair) for pair in (opened(size, bundle) if bundle else zip(keys, payloads, strict=True)))
 
 
 def send_all(connection: Connection, deliver: Callable[[list[Outgoing]], None], pause: Callable[[], None]) -> None:

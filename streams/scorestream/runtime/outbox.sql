@@ -1,5 +1,5 @@
 -- name: post
-INSERT INTO scorestream.outbox (topic, keys, payloads) VALUES (%s, %b, %b)
+INSERT INTO scorestream.outbox (topic, size, bundle) VALUES (%s, %s, %b)
 
 -- name: lock
 -- One sender at a time keeps the messages in order. A frozen sender times out and loses the lock.
@@ -11,10 +11,10 @@ DELETE FROM scorestream.outbox
 WHERE id = ANY(ARRAY(
     SELECT id FROM (
         SELECT id, sum(size) OVER (ORDER BY id) - size AS ahead
-        FROM (SELECT id, pg_column_size(payloads) AS size FROM scorestream.outbox
+        FROM (SELECT id, coalesce(size, pg_column_size(payloads)) AS size FROM scorestream.outbox
               WHERE id >= $FLOOR ORDER BY id LIMIT 2000) oldest
     ) sized WHERE ahead < 4000000))
-RETURNING id, topic, keys, payloads
+RETURNING id, topic, size, bundle, keys, payloads
 
 -- name: newest
 SELECT max(id) FROM scorestream.outbox WHERE id >= $FLOOR

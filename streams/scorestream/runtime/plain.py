@@ -58,6 +58,7 @@ _CHECKS: dict[object, CoreSchema] = {
     fields.Time: schema.no_info_plain_validator_function(fields.read_time),
     fields.AnyJson: schema.no_info_plain_validator_function(fields.clean_json),
     fields.Payload: _JSON,
+    fields.JsonList: schema.no_info_after_validator_function(fields.clean_payload, schema.list_schema()),
     StepDetails: _objects(_DETAIL),
     ModelCalls: _objects(_MODEL_CALL),
     AnyCrash: _CRASH,

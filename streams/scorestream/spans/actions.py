@@ -3,10 +3,10 @@
 from collections import deque
 from dataclasses import dataclass
 
-from scorestream.spans.convention import Chat, Kind, Reading
+from scorestream.spans.convention import Chat, Kind, Message, Reading
 from scorestream.spans.endings import Thrown, thrown_by
 from scorestream.spans.flaws import CUT, flaw_of
-from scorestream.spans.reading import chat_of, merged
+from scorestream.spans.reading import answer_of, chat_of, merged
 from scorestream.spans.tree import Node, Tree, by_start
 from scorestream.spans.values import as_amount, as_text
 
@@ -45,6 +45,12 @@ class Action:
         chats.sort(key=lambda chat: flaw_of([chat.prompt, chat.answer]) == CUT)
         prompt, answer, tools = (next(filter(None, parts), parts[0]) for parts in zip(*chats, strict=True))
         return Chat(prompt, answer, tools)
+
+    def answer(self) -> list[Message]:
+        """Of several spans, the whole chat decides whose answer is taken."""
+        if self.kept_chat is None and len(self.nodes) == 1:
+            return answer_of(self.node.span, self.node.kind)
+        return self.chat().answer
 
     def add(self, node: Node) -> None:
         self.nodes.append(node)
@@ -95,16 +101,25 @@ def _joined_across_branches(actions: list[Action]) -> list[Action]:
         return actions
     distinct: list[Action] = []
     running: deque[Action] = deque(maxlen=_COMPARED)
+    given = {action: _input_tokens(action) for action in actions}
     for action in actions:
         while running and running[0].node.span.end_ns <= action.node.span.start_ns:
             running.popleft()
-        if twin := next((each for each in running if _are_one(each, action)), None):
+        # Calls that run side by side nearly always differ in their tokens, which are quick to compare.
+        agreeing = (None, given[action])
+        alike = running if given[action] is None else [each for each in running if given[each] in agreeing]
+        if twin := next((each for each in alike if _are_one(each, action)), None):
             for node in action.nodes:
                 twin.add(node)
+            given[twin] = _input_tokens(twin)
         else:
             distinct.append(action)
             running.append(action)
     return distinct
+
+
+def _input_tokens(action: Action) -> float | None:
+    return as_amount(action.reading.input_tokens) if action.node.kind is Kind.MODEL else None
 
 
 def _are_one(earlier: Action, later: Action) -> bool:

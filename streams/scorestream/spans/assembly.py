@@ -28,7 +28,7 @@ def assemble(spans: Iterable[Span]) -> dict[str, Any] | None:
     calls = model_actions(tree)
     # A model call inside a tool is not a turn of the run's own conversation.
     own_calls = [call for call in calls if not call.node.in_tool] or calls
-    for call in {*own_calls[:1], *own_calls[-1:]}:  # These two are read for the steps, and again for the exchange.
+    for call in own_calls[-1:]:  # It is read for the steps, and again for the exchange.
         call.kept_chat = call.chat()
     # Where no model call has a span, the last run's span may have the conversation.
     last_run = [Action([node], node.reading) for node in sorted(agents or runs, key=by_end)[-1:]]

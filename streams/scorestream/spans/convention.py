@@ -75,12 +75,16 @@ class Convention:
     """It is called where `kind` or `telling` claimed the span. The kind that it gets may be another convention's."""
     chat: Callable[[Span, Kind], Chat] = lambda span, kind: Chat([], [])
     """It is called on model calls, and on a run that has no model call."""
+    answer: Callable[[Span, Kind], list[Message]] | None = None
+    """A quicker way to the `answer` of `chat`. Every call's answer is read, and each prompt repeats the ones before."""
     telling: Mapping[str, Kind] = field(default_factory=dict)
     """Attributes that have a span read even where `kind` is None, and what a span with no type is then taken for."""
     fields: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """For fields of the outcome, the attributes that give them, on any span of the trace or on its resource."""
     tags: Callable[[Span], Mapping[str, Any]] | None = None
     """The tags that any span gives its trace."""
+    tag_attributes: tuple[str, ...] = ("",)
+    """How the attributes that hold those tags begin. `tags` is not called on a trace that has none of them."""
     is_root: Callable[[Span], bool] | None = None
     """Whether a span that has a parent is marked as its trace's root."""
     alias: Callable[[Span], Any] | None = None

@@ -1,10 +1,11 @@
 """Asking all the conventions about one span."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from itertools import repeat
 from typing import Any
 
 from scorestream.spans.chat import as_cut
-from scorestream.spans.convention import Chat, Convention, Kind, Reading
+from scorestream.spans.convention import Chat, Convention, Kind, Message, Reading
 from scorestream.spans.conventions import CONVENTIONS
 from scorestream.spans.span import THINNED, Span, time_of
 
@@ -24,7 +25,7 @@ _ROOT_MARKS = [convention.is_root for convention in CONVENTIONS if convention.is
 _TELLING = {key: kind for convention in CONVENTIONS for key, kind in convention.telling.items()}
 _MOST_TELLING = (Kind.TOOL, Kind.AGENT, Kind.MODEL, Kind.RETRIEVAL, Kind.WORKFLOW)
 """Which kind a span with no type is taken for, where its attributes suggest several."""
-_TAGS = [convention.tags for convention in reversed(CONVENTIONS) if convention.tags]
+_TAGS = [(convention.tag_attributes, convention.tags) for convention in reversed(CONVENTIONS) if convention.tags]
 _ALIASES = [convention.alias for convention in CONVENTIONS if convention.alias]
 _FEEDBACK = [convention.feedback for convention in CONVENTIONS if convention.feedback]
 
@@ -41,9 +42,13 @@ def kind_of(span: Span) -> Kind | None:
 
 def _conventions_of(span: Span) -> list[Convention]:
     """The conventions that give the span a type, and then those of which it only has some attributes."""
-    typing = [each for each in CONVENTIONS if each.kind(span)]
-    others = (each for each in CONVENTIONS if not each.telling.keys().isdisjoint(span.attributes.keys()))
-    return typing + [each for each in others if not each.kind(span)]
+    typing, others, telling = [], [], _TELLING.keys() & span.attributes.keys()
+    for convention in CONVENTIONS:
+        if convention.kind(span):
+            typing.append(convention)
+        elif telling and not convention.telling.keys().isdisjoint(telling):
+            others.append(convention)
+    return typing + others
 
 
 def is_root(span: Span) -> bool:
@@ -74,8 +79,18 @@ def chat_of(span: Span, kind: Kind) -> Chat:
     return Chat(as_cut(prompt) if THINNED in span.attributes else prompt, answer, tools)
 
 
-def tags_of(span: Span) -> dict[str, Any]:
-    return {name: value for tags in _TAGS for name, value in tags(span).items()}
+def answer_of(span: Span, kind: Kind) -> list[Message]:
+    """The answer of `chat_of`."""
+    for convention in _conventions_of(span):
+        if answer := convention.answer(span, kind) if convention.answer else convention.chat(span, kind).answer:
+            return answer
+    return []
+
+
+def tags_of(spans: list[Span], keys: Collection[str]) -> dict[str, Any]:
+    """The tags of a trace, in which an earlier span wins. `keys` are those of all the spans' attributes."""
+    readers = [tags for prefixes, tags in _TAGS if any(map(str.startswith, keys, repeat(prefixes)))]
+    return {name: value for span in reversed(spans) for tags in readers for name, value in tags(span).items()}
 
 
 def actors_of(span: Span) -> list[str]:

@@ -33,7 +33,7 @@ def conventional_fields(spans: list[Span]) -> dict[str, Any]:
     for name, keys in FIELD_ATTRIBUTES.items():
         if found := [value for key in keys if (value := attributes.get(key)) not in (None, "")]:
             fields[name] = _typed(name, found[0])
-    if tags := {name: as_text(value) for span in reversed(spans) for name, value in tags_of(span).items()}:
+    if tags := {name: as_text(value) for name, value in tags_of(spans, attributes).items()}:
         fields["tags"] = tags
     return fields
 

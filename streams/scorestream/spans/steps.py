@@ -1,6 +1,6 @@
 """An outcome's `steps` and `step_details`: the tools that have spans, and those that the model only asked for."""
 
-from collections import Counter
+from collections import Counter, deque
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,7 +19,7 @@ _ID_CHARACTERS = 100
 class _Request:
     """A tool call that a model asked for."""
 
-    at_ns: int
+    speaker: Action
     call_id: str | None
     name: str
     args: Any
@@ -30,10 +30,12 @@ def steps(tools: list[Action], speakers: list[Action], run_start_ns: int) -> dic
     """`speakers` are the model calls by their start. The steps are known to be none only if all their answers are."""
     requests, saw_all = _requests(speakers)
     timed = [(tool.node.span.start_ns, _detail(tool, run_start_ns)) for tool in tools]
-    for request in _without_span(requests, tools):
+    if without_span := _without_span(requests, tools):
+        _find_results(requests, speakers)
+    for request in without_span:
         call_id = request.call_id if request.call_id and request.call_id.isprintable() else None
         detail = {"id": call_id and call_id[:_ID_CHARACTERS], "name": request.name, "args": request.args}
-        timed.append((request.at_ns, detail | {"result": request.result}))
+        timed.append((request.speaker.node.span.end_ns, detail | {"result": request.result}))
     details = [detail for _, detail in sorted(timed, key=lambda each: each[0])]
     return {
         "steps": [each["name"] for each in details] if details or saw_all else None,
@@ -54,23 +56,32 @@ def _detail(tool: Action, run_start_ns: int) -> dict[str, Any]:
 
 
 def _requests(speakers: list[Action]) -> tuple[list[_Request], bool]:
-    """The tool calls in the models' answers, with the results in later turns, and whether every answer was read."""
+    """The tool calls in the models' answers, and whether every answer was read."""
     requests: list[_Request] = []
-    unanswered: dict[str, _Request] = {}
     saw_all = bool(speakers)
     for speaker in speakers:
-        prompt, answer, _ = speaker.chat()
-        _note_results(prompt, unanswered)
+        answer = speaker.answer()
         for call in (call for turn in answer for call in turn.get("tool_calls", ())):
             name, call_id = call["function"]["name"], as_text(call["id"]) if call["id"] else None
             if name and not name.startswith(_ANSWER_TOOL):
-                requests.append(_Request(speaker.node.span.end_ns, call_id, name, call["function"]["arguments"]))
-                unanswered[call_id or name] = requests[-1]
-        _note_results(answer, unanswered)
+                requests.append(_Request(speaker, call_id, name, call["function"]["arguments"]))
         if saw_all and not requests:
             is_read = any(turn["content"] or "tool_calls" in turn for turn in answer) and flaw_of(answer) != CUT
             saw_all = speaker.node.kind is Kind.MODEL and (is_read or speaker.thrown is not None)
     return requests, saw_all
+
+
+def _find_results(requests: list[_Request], speakers: list[Action]) -> None:
+    """Give the requests the results that later turns have. It reads every prompt, which is most of a trace's text."""
+    later = deque(requests)
+    unanswered: dict[str, _Request] = {}
+    for speaker in speakers:
+        prompt, answer, _ = speaker.chat()
+        _note_results(prompt, unanswered)
+        while later and later[0].speaker is speaker:
+            request = later.popleft()
+            unanswered[request.call_id or request.name] = request
+        _note_results(answer, unanswered)
 
 
 def _note_results(turns: list[Message], unanswered: dict[str, _Request]) -> None:

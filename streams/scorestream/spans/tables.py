@@ -25,6 +25,7 @@ TABLES = (
         before=forgetting.erase,
     ),
     Table(name="spans", trace=BY_URN, text=("body", "short_body"), plain="digest", follows={"stray_spans": DELETE}),
+    Table(name="span_bundles", trace=BY_URN, text=("body",), follows={"stray_spans": DELETE}),
     Table(
         name="span_aliases",
         trace=BY_URN,

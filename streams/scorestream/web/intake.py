@@ -105,13 +105,13 @@ def check_event(
 class Intake:
     """Publishes for one event loop. Requests share a few publishers, so a Kafka outage ties up few threads."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, *, of_spans: bool = False) -> None:
         self._redactor = redactor_for(settings.redact)
         self._threads = ThreadPoolExecutor(_PUBLISHERS, "publisher")
         # The publisher used last is taken first, so a quiet server connects only one.
         self._idle: asyncio.LifoQueue[Publisher] = asyncio.LifoQueue()
         for _ in range(_PUBLISHERS):
-            self._idle.put_nowait(publisher := Publisher(settings, _DELIVERY_SECONDS))
+            self._idle.put_nowait(publisher := Publisher(settings, _DELIVERY_SECONDS, of_spans=of_spans))
         publisher.connect()
 
     async def deliver(self, messages: Sequence[Outgoing], patience_seconds: float = _PATIENCE_SECONDS) -> None:

@@ -37,6 +37,7 @@ class Service:
         self.scrapers = Scrapers()
         self.receiver = Receiver()
         self.intake = Intake(settings)
+        self.span_intake = Intake(settings, of_spans=True)
         self.readers = Readers()
         self.pool = Pool(settings, READ_CONNECTIONS)
         """The connections for reading scores, which may take seconds."""

@@ -67,6 +67,7 @@ class Feed:
             topic: _Queue(topic.named(settings), BATCH_BYTES[topic], BATCH_MESSAGES[topic]) for topic in CONSUMED
         }
         self._by_name = {queue.name: queue for queue in self._queues.values()}
+        self._input_names = {self._queues[topic].name for topic in INPUTS}
         self._assignment: Any = None
         """aiokafka's assignment that the queues belong to. A rebalance makes a new one."""
         self._paused = False
@@ -186,8 +187,10 @@ class Feed:
             queue.count += len(run.messages)
             queue.size += run.size
             self._pace.count(len(run.messages))
-            if queue is not self._queues[Topic.RECORDS] and at in self._consumer._fetcher._records:
-                self._consumer._fetcher._records.move_to_end(at)  # Inputs take turns, to keep near the order of time.
+            # The inputs' partitions take turns, to keep near the order of time. Spans and records are read on in one
+            # partition, so that those of one trace meet in a batch.
+            if at.topic in self._input_names and at in self._consumer._fetcher._records:
+                self._consumer._fetcher._records.move_to_end(at)
             if queue.full:
                 return True
 

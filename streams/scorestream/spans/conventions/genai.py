@@ -102,14 +102,17 @@ def _document(sent: Any) -> Any:
 def _chat(span: Span, kind: Kind) -> Chat:
     span = _with_details(span)
     prompt = messages(span.first("gen_ai.input.messages")) or _prompt_in_events(span)
-    said = parsed(span.first("gen_ai.output.messages"))
-    if kind is Kind.MODEL and isinstance(said, list):
-        said = said[:1]  # A model's further messages are other choices for the same turn.
-    answer = messages(said, "assistant") or _answer_in_events(span)[:1]
     instructions = parsed(span.first("gen_ai.system_instructions"))
     if instructions and not any(turn["role"] == "system" for turn in prompt):
         prompt = messages({"role": "system", "content": instructions}) + prompt
-    return Chat(prompt, answer, tool_schemas(span.first("gen_ai.tool.definitions")))
+    return Chat(prompt, _answer(span, kind), tool_schemas(span.first("gen_ai.tool.definitions")))
+
+
+def _answer(span: Span, kind: Kind) -> list[Message]:
+    said = parsed(_with_details(span).first("gen_ai.output.messages"))
+    if kind is Kind.MODEL and isinstance(said, list):
+        said = said[:1]  # A model's further messages are other choices for the same turn.
+    return messages(said, "assistant") or _answer_in_events(span)[:1]
 
 
 def _body(event: Event) -> dict[str, Any]:
@@ -166,6 +169,7 @@ CONVENTION = Convention(
     kind=_kind,
     read=_read,
     chat=_chat,
+    answer=_answer,
     telling={
         **dict.fromkeys((*_FIGURE_KEYS["input_tokens"], *_FIGURE_KEYS["output_tokens"]), Kind.MODEL),
         **dict.fromkeys(("gen_ai.input.messages", "gen_ai.output.messages", "gen_ai.usage.cost"), Kind.MODEL),

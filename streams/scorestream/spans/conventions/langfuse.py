@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from scorestream.spans.chat import exchanged, tool_schemas
-from scorestream.spans.convention import Chat, Convention, Kind, Reading
+from scorestream.spans.convention import Chat, Convention, Kind, Message, Reading
 from scorestream.spans.functions import function_reading, with_responses_usage
 from scorestream.spans.labels import tags
 from scorestream.spans.span import Span
@@ -79,6 +79,10 @@ def _chat(span: Span, kind: Kind) -> Chat:
     return Chat(prompt, answer, tools or tool_schemas(schemas[::-1]))
 
 
+def _answer(span: Span, kind: Kind) -> list[Message]:
+    return exchanged(None, span.first(_OWN + "output")).answer if kind is Kind.MODEL else []
+
+
 def _is_schema(text: str) -> bool:
     return not as_dict(text).keys().isdisjoint(("function", "parameters", "input_schema"))
 
@@ -92,6 +96,7 @@ CONVENTION = Convention(
     kind=_kind,
     read=_read,
     chat=_chat,
+    answer=_answer,
     telling={
         **dict.fromkeys((_OWN + "model.name", _OWN + "usage_details", _OWN + "cost_details"), Kind.MODEL),
         **dict.fromkeys(
@@ -104,5 +109,6 @@ CONVENTION = Convention(
         "environment": ("langfuse.environment",),
     },
     tags=_tags,
+    tag_attributes=("langfuse.trace.",),
     is_root=lambda span: any(span.attributes.get(mark) is True for mark in _ROOT_MARKS),
 )

@@ -3,7 +3,7 @@
 from typing import Any
 
 from scorestream.spans.chat import exchanged
-from scorestream.spans.convention import Chat, Convention, Kind, Reading
+from scorestream.spans.convention import Chat, Convention, Kind, Message, Reading
 from scorestream.spans.functions import function_reading, with_responses_usage
 from scorestream.spans.labels import tags
 from scorestream.spans.span import Span
@@ -56,6 +56,10 @@ def _chat(span: Span, kind: Kind) -> Chat:
     return exchanged(span.first("gen_ai.prompt"), _returned(span)) if kind is Kind.MODEL else Chat([], [])
 
 
+def _answer(span: Span, kind: Kind) -> list[Message]:
+    return exchanged(None, _returned(span)).answer if kind is Kind.MODEL else []
+
+
 def _tags(span: Span) -> dict[str, Any]:
     if _kind(span) not in (Kind.AGENT, None):
         return {}
@@ -79,6 +83,7 @@ CONVENTION = Convention(
     kind=_kind,
     read=_read,
     chat=_chat,
+    answer=_answer,
     telling={
         _METADATA + "usage_metadata": Kind.MODEL,
         "gen_ai.prompt": Kind.WORKFLOW,
@@ -90,6 +95,7 @@ CONVENTION = Convention(
         "environment": (_METADATA + "environment",),
     },
     tags=_tags,
+    tag_attributes=("langsmith.",),
     is_root=_is_root,
     alias=_run_id,
 )

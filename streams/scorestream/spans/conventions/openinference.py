@@ -118,4 +118,6 @@ def _tags(span: Span) -> dict[str, Any]:
     return tags(as_dict(span.first("metadata")) if is_ours else {}, as_list(span.first("tag.tags")))
 
 
-CONVENTION = Convention(kind=_kind, read=_read, chat=_chat, telling=_TELLING, tags=_tags)
+CONVENTION = Convention(
+    kind=_kind, read=_read, chat=_chat, telling=_TELLING, tags=_tags, tag_attributes=("metadata", "tag.tags")
+)

@@ -55,16 +55,19 @@ def _turn(sent: dict[str, Any], role: str) -> Message:
 
 def _chat(span: Span, kind: Kind) -> Chat:
     prompt = [_turn(each, "user") for each in indexed(span.attributes, "gen_ai.prompt.")]
-    return Chat(
-        as_cut(prompt) if prompt and lost_items(span.attributes, "gen_ai.prompt.") else prompt,
-        [_turn(each, "assistant") for each in indexed(span.attributes, "gen_ai.completion.")[:1]],
-    )
+    is_cut = prompt and lost_items(span.attributes, "gen_ai.prompt.")
+    return Chat(as_cut(prompt) if is_cut else prompt, _answer(span, kind))
+
+
+def _answer(span: Span, kind: Kind) -> list[Message]:
+    return [_turn(each, "assistant") for each in indexed(span.attributes, "gen_ai.completion.")[:1]]
 
 
 CONVENTION = Convention(
     kind=_kind,
     read=_read,
     chat=_chat,
+    answer=_answer,
     telling={
         **dict.fromkeys(("gen_ai.prompt.0.content", "gen_ai.completion.0.content"), Kind.MODEL),
         **dict.fromkeys(("traceloop.entity.input", "traceloop.entity.output"), Kind.WORKFLOW),
@@ -74,4 +77,5 @@ CONVENTION = Convention(
         "actor_urn": (_PROPERTIES + "user_id",),
     },
     tags=lambda span: tags(under(span.attributes, _PROPERTIES)),
+    tag_attributes=(_PROPERTIES,),
 )

@@ -3,7 +3,7 @@
 from typing import Any
 
 from scorestream.spans.chat import exchanged, last_text, messages, spoken, tool_schemas
-from scorestream.spans.convention import Chat, Convention, Kind, Reading
+from scorestream.spans.convention import Chat, Convention, Kind, Message, Reading
 from scorestream.spans.functions import function_reading
 from scorestream.spans.labels import tags
 from scorestream.spans.span import Span
@@ -53,12 +53,16 @@ def _read(span: Span, kind: Kind) -> Reading:
 
 
 def _chat(span: Span, kind: Kind) -> Chat:
+    prompt = exchanged(span.first("ai.prompt.messages", "ai.prompt"), None).prompt
+    return Chat(prompt, _answer(span, kind), tool_schemas(span.first("ai.prompt.tools")))
+
+
+def _answer(span: Span, kind: Kind) -> list[Message]:
     said = {
         "content": span.first("ai.response.text") or span.first("ai.response.object"),
         "tool_calls": span.first("ai.response.toolCalls"),
     }
-    prompt = exchanged(span.first("ai.prompt.messages", "ai.prompt"), None).prompt
-    return Chat(prompt, spoken(messages(said, "assistant")), tool_schemas(span.first("ai.prompt.tools")))
+    return spoken(messages(said, "assistant"))
 
 
 def _tags(span: Span) -> dict[str, Any]:
@@ -76,10 +80,12 @@ CONVENTION = Convention(
     kind=_kind,
     read=_read,
     chat=_chat,
+    answer=_answer,
     fields={
         "session_id": _attributes(*_SESSION_KEYS),
         "actor_urn": _attributes("userId", "user_id"),
         "environment": _attributes("environment"),
     },
     tags=_tags,
+    tag_attributes=_METADATA,
 )

@@ -1,5 +1,6 @@
 """From an OTLP/HTTP request to messages for the topic `spans`, and to its reply."""
 
+import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -27,6 +28,8 @@ from scorestream_client.kafka.topics import Outgoing, Topic
 MESSAGE_BYTES = 900_000
 """The most that the spans of one message take, and so the size to which a huge span is cut."""
 _FRAMING_BYTES = 8
+_KEY_SECONDS = 0.2
+"""The messages of so long a time share a key, and so a partition. A trace's spans then meet in a worker's batch."""
 
 Scoped = tuple[str, Iterable[trace_pb2.Span]]
 """The name of an instrumentation, and its spans."""
@@ -89,7 +92,8 @@ class Export:
 
     def flush(self) -> None:
         if self._open_bytes:
-            self.messages.append(Outgoing(Topic.SPANS, None, self._open.SerializeToString()))
+            key = b"%d" % (time.time() / _KEY_SECONDS)
+            self.messages.append(Outgoing(Topic.SPANS, key, self._open.SerializeToString()))
             self._open, self._open_bytes = ExportTraceServiceRequest(), 0
 
 

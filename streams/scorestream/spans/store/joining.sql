@@ -63,6 +63,9 @@ WITH sealed AS (
     FROM unnest(%b::text[], %b::text[]) AS w(tenant_id, trace_urn)
     WHERE t.trace_urn = w.trace_urn AND t.tenant_id = w.tenant_id
     RETURNING t.tenant_id, t.trace_urn
+), bundles AS (
+    DELETE FROM scorestream.span_bundles b USING sealed
+    WHERE b.trace_urn = sealed.trace_urn AND b.tenant_id = sealed.tenant_id
 )
 DELETE FROM scorestream.spans s USING sealed WHERE s.trace_urn = sealed.trace_urn AND s.tenant_id = sealed.tenant_id
 
@@ -71,5 +74,8 @@ WITH deleted AS (
     DELETE FROM scorestream.span_traces t USING unnest(%s::text[], %s::text[]) AS w(tenant_id, trace_urn)
     WHERE t.trace_urn = w.trace_urn AND t.tenant_id = w.tenant_id
     RETURNING t.tenant_id, t.trace_urn
+), bundles AS (
+    DELETE FROM scorestream.span_bundles b USING deleted
+    WHERE b.trace_urn = deleted.trace_urn AND b.tenant_id = deleted.tenant_id
 )
 DELETE FROM scorestream.spans s USING deleted WHERE s.trace_urn = deleted.trace_urn AND s.tenant_id = deleted.tenant_id

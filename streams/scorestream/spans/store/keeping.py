@@ -1,14 +1,17 @@
 """Storing spans, each once, and noting when their traces will have been quiet for long enough."""
 
 import logging
+import secrets
 from dataclasses import dataclass, field
 from datetime import datetime
 from hashlib import sha256
 from typing import NamedTuple
 
 from scorestream import monitoring
-from scorestream.postgres.connection import columns, text_columns
+from scorestream.postgres.connection import Connection, columns, text_columns
 from scorestream.postgres.statements import statements
+from scorestream.runtime.bundles import bundled
+from scorestream.runtime.sizes import by_size
 from scorestream.scores.records import Trace, event_time
 from scorestream.scores.store.tombstones import urn_hash
 from scorestream.scores.store.transactions import Transaction
@@ -23,6 +26,12 @@ from scorestream_client.settings import Spans
 log = logging.getLogger("scorestream")
 
 _SQL = statements(__file__)
+
+_BUNDLE_BYTES = 500_000
+"""The most that a bundle holds, unless one span is larger. To read one of its spans is to read them all."""
+_LEAST_BUNDLE_BYTES = 1_500
+"""Below this, compression saves less than the bundle's row takes, so each span keeps its body in its own row."""
+_BUNDLE_COLUMNS = ("tenant_id", "trace_urn", "id", "size", "body")
 
 
 class ArrivedSpan(NamedTuple):
@@ -74,16 +83,9 @@ class Keeper:
         self._added: dict[Trace, _Added] = {}
 
     def add(self, spans: list[ArrivedSpan]) -> None:
-        rows: dict[bytes, tuple[ArrivedSpan, bytes]] = {}
-        for one in spans:
-            body = packed(one.span)
-            rows.setdefault(sha256(one.tenant_id.encode() + b"\0" + body).digest()[:16], (one, body))
-        traces = text_columns([(one.tenant_id, one.span.trace_id) for one, _ in rows.values()], 2)
-        ends = [one.span.end_ns // 1_000 for one, _ in rows.values()]
-        bodies = [body for _, body in rows.values()]
-        for (digest,) in self._connection.tuples(_SQL["insert"], (*traces, list(rows), ends, bodies)):
-            (tenant_id, span, arrived_at), body = rows[digest]
-            time, began_at = rows[digest][0].time, rows[digest][0].began_at
+        for one, size in _store_new(self._connection, spans):
+            tenant_id, span, arrived_at = one
+            time, began_at = one.time, one.began_at
             if (added := self._added.get((tenant_id, span.trace_id))) is None:
                 added = self._added[tenant_id, span.trace_id] = _Added(arrived_at, began_at, time)
             added.arrived_at = max(added.arrived_at, arrived_at)
@@ -91,7 +93,7 @@ class Keeper:
             added.ended_at = max(added.ended_at, time)
             added.spans += 1
             added.span_ids.add(span.span_id)
-            added.size += len(body)
+            added.size += size
             added.has_root = added.has_root or is_root(span)
             added.has_ai = added.has_ai or (not span.is_log and kind_of(span) not in (None, Kind.JUDGE))
             added.actors.update(actors_of(span))
@@ -137,6 +139,39 @@ class Keeper:
         if kept.late:
             self._connection.execute(_SQL["drop"], columns(kept.late, 2))
         return kept
+
+
+def _store_new(connection: Connection, spans: list[ArrivedSpan]) -> list[tuple[ArrivedSpan, int]]:
+    """Store the spans that are not stored yet. Returns those, each with the size of its body.
+
+    Each span has a small row, by which a repeat is known. The bodies of a trace's spans go into bundles, since each
+    model call repeats the conversation so far.
+    """
+    by_trace: dict[Trace, dict[bytes, bytes]] = {}
+    by_digest: dict[bytes, tuple[ArrivedSpan, int]] = {}
+    for one in spans:
+        body = packed(one.span)
+        digest = sha256(one.tenant_id.encode() + b"\0" + body).digest()[:16]
+        by_digest.setdefault(digest, (one, len(body)))
+        by_trace.setdefault((one.tenant_id, one.span.trace_id), {})[digest] = body
+    rows, bundles = [], []
+    for trace, bodies in by_trace.items():
+        for some in by_size(bodies.items(), lambda pair: len(pair[1]), _BUNDLE_BYTES):
+            bundle_id = None
+            if sum(len(body) for _, body in some) >= _LEAST_BUNDLE_BYTES:
+                bundles.append((trace, bundle_id := secrets.randbits(63), some))
+            for digest, body in some:
+                end = by_digest[digest][0].span.end_ns // 1_000
+                rows.append((*trace, digest, end, len(body), bundle_id, body if bundle_id is None else None))
+    values = (*text_columns([row[:2] for row in rows], 2), *columns([row[2:] for row in rows], 5))
+    new = {digest: by_digest[digest] for (digest,) in connection.tuples(_SQL["insert"], values)}
+    if filled := [
+        (*trace, bundle_id, *bundled(pairs))
+        for trace, bundle_id, some in bundles
+        if (pairs := [(digest, body) for digest, body in some if digest in new])
+    ]:
+        connection.copy_in("span_bundles", _BUNDLE_COLUMNS, filled)
+    return list(new.values())
 
 
 def report_late(late: dict[Trace, int]) -> None:

@@ -1,6 +1,6 @@
 -- name: insert
-INSERT INTO scorestream.spans (tenant_id, trace_urn, digest, end_microseconds, body)
-SELECT * FROM unnest(%s::text[], %s::text[], %b::bytea[], %b::bigint[], %b::bytea[])
+INSERT INTO scorestream.spans (tenant_id, trace_urn, digest, end_microseconds, size, bundle, body)
+SELECT * FROM unnest(%s::text[], %s::text[], %b::bytea[], %b::bigint[], %b::integer[], %b::bigint[], %b::bytea[])
 ON CONFLICT DO NOTHING
 RETURNING digest
 
@@ -32,5 +32,9 @@ FROM unnest(%s::text[], %s::text[]) AS w(tenant_id, trace_urn)
 WHERE t.trace_urn = w.trace_urn AND t.tenant_id = w.tenant_id
 
 -- name: drop
-DELETE FROM scorestream.spans s USING unnest(%b::text[], %b::text[]) AS w(tenant_id, trace_urn)
-WHERE s.trace_urn = w.trace_urn AND s.tenant_id = w.tenant_id
+WITH late AS (
+    SELECT * FROM unnest(%b::text[], %b::text[]) AS w(tenant_id, trace_urn)
+), bundles AS (
+    DELETE FROM scorestream.span_bundles b USING late WHERE b.trace_urn = late.trace_urn AND b.tenant_id = late.tenant_id
+)
+DELETE FROM scorestream.spans s USING late WHERE s.trace_urn = late.trace_urn AND s.tenant_id = late.tenant_id

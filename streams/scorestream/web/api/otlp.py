@@ -49,7 +49,7 @@ async def _take(
         async with service.receiver.parsed(
             request, key_tenant, lambda body: read(body, is_json, key_tenant), OTLP_BYTES, encoding
         ) as export:
-            await service.intake.deliver(export.messages, PATIENCE_SECONDS)
+            await service.span_intake.deliver(export.messages, PATIENCE_SECONDS)
     except InvalidEvent as error:
         raise HTTPException(400, str(error).replace("message:", "The body", 1) + ".") from None
     said = export.rejected.reason.partition(": ")[2] if export.rejected.count else export.warning
