@@ -1,5 +1,6 @@
 """What a model call costs, by the settings or else by the list that is installed with `genai-prices`."""
 
+import re
 from collections.abc import Mapping
 from datetime import datetime
 from decimal import Decimal
@@ -13,6 +14,9 @@ if TYPE_CHECKING:
 
 _RELAYS = ("gateway", "langchain", "litellm")
 """Providers that only pass a call on, so that the model's name says who bills it."""
+_OTHER_SPELLINGS = {"gcp": "google", "x_ai": "xai", "togetherai": "together", "fireworks_ai": "fireworks"}
+_OF_BEDROCK = re.compile(r"(?:[a-z-]+\.)?(?:anthropic|amazon|meta|mistral)\.[a-z]")
+"""How Bedrock's names for models begin. Langfuse and TruLens send no provider."""
 _MILLION = 1_000_000
 
 
@@ -54,8 +58,15 @@ def _listed(model: str, provider: str | None) -> "ModelInfo | None":
     if provider and provider.lower() in _RELAYS:
         provider = None
     if provider and find_provider_by_id(providers, provider) is None:
-        return None
+        # The Vercel AI SDK and OpenTelemetry put a provider's service after its name, as in `groq.chat`.
+        company = provider.lower().partition(".")[0]
+        if find_provider_by_id(providers, provider := _OTHER_SPELLINGS.get(company, company)) is None:
+            return None
+    if not provider and _OF_BEDROCK.match(model):
+        provider = "aws"
     maker, _, name = model.rpartition("/")
+    if not maker and ":" in model and any(model.startswith(f"{each.id}:") for each in providers):
+        maker, _, name = model.partition(":")
     # The library's shared snapshot could be one that other code has downloaded, and it remembers every name.
     bundled = DataSnapshot(providers, from_auto_update=False)
     # Many providers are called through OpenAI's SDK, so a model that its provider does not have goes by its name.
