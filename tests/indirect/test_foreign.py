@@ -10,6 +10,7 @@ import pytest
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 
 from scorestream.postgres.database import database
+from scorestream.reports.trace import explain_trace
 from scorestream.signals.foreign import foreign_message
 from scorestream.spans.otlp.encoding import pairs_of
 from scorestream.spans.span import Event
@@ -231,6 +232,9 @@ def test_a_score_finds_its_trace_by_a_dashed_id_or_a_runs_id_in_either_order(sit
     ]
     scored = site.sql("SELECT trace_urn FROM traces WHERE tenant_id = %s AND composite IS NOT NULL", tenant)
     assert {row["trace_urn"] for row in scored} == {traced, published}
+    with database(site.settings) as connection:
+        shown = [urn for urn in (traced, published, uuid.UUID(published).hex) if explain_trace(connection, tenant, urn)]
+    assert shown == [traced, published]
 
     before = {"tenant_id": tenant, "metric": "stars", "value": 1, "comment": "private", "sent_at": datetime.now(UTC)}
     with database(site.settings) as connection:

@@ -24,7 +24,11 @@ from scorestream_client.errors import ScorestreamError
 from scorestream_client.query_errors import NotFound
 from scorestream_client.rules import write_duration
 
-_SQL = statements(__file__)
+_IS_VACATED = """(t.status IS NULL AND t.feedback_count = 0 AND (
+    SELECT bool_and(kind = 'placed') IS TRUE FROM scorestream.records r
+    WHERE r.trace_urn = t.trace_urn AND r.tenant_id = t.tenant_id))"""
+"""A score that moved to its true trace leaves its retraction behind, in a row that stands for no run."""
+_SQL = statements(__file__, IS_VACATED=_IS_VACATED)
 
 
 def trace_meant_by(connection: Connection, typed: str, tenant_id: str | None) -> Trace | None:
