@@ -50,6 +50,15 @@ def test_an_awkward_value_in_any_field_is_read_alike(model):
     assert plain == model.model_fields.keys()
 
 
+@pytest.mark.parametrize("source", FeedbackSource)
+def test_an_awkward_value_or_scale_is_read_alike(source):
+    least = {"trace_urn": "t", "feedback_source": source, "value": 4, "scale": [1, 5]}
+    assert is_plain(FeedbackSignal, json.dumps(least).encode())
+    for field in ("value", "scale", "score", "retracted"):
+        for value in [*AWKWARD, "up", "x" * 513, [True, 2], ["1", 5], [5, 1], [1, 2, 3], [1, None], [0, 2**70]]:
+            is_plain(FeedbackSignal, json.dumps(least | {field: value}).encode())
+
+
 @pytest.mark.parametrize(("name", "item"), [("step_details", StepDetail), ("model_calls", ModelCall)])
 def test_an_awkward_value_in_a_calls_details_is_read_alike(name, item):
     plain = {

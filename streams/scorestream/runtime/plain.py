@@ -20,6 +20,7 @@ from scorestream_schemas.spelling import field_meant
 _SHORT = limits.ID_BYTES // 4  # A character takes four bytes at most.
 _ID = schema.str_schema(min_length=1, max_length=_SHORT)
 _NAME = schema.str_schema(max_length=_SHORT)
+_NUMBER = schema.float_schema(allow_inf_nan=False)
 _AMOUNT = schema.float_schema(ge=0, allow_inf_nan=False)
 _JSON = schema.no_info_plain_validator_function(fields.clean_payload)
 _COUNT = schema.int_schema(ge=0, lt=2**31)
@@ -51,9 +52,11 @@ _CHECKS: dict[object, CoreSchema] = {
     fields.Comment: schema.str_schema(max_length=limits.COMMENT_BYTES // 4),
     fields.Flag: schema.bool_schema(),
     fields.Count: _COUNT,
-    fields.Number: schema.float_schema(allow_inf_nan=False),
+    fields.Number: _NUMBER,
     fields.Amount: _AMOUNT,
     fields.Fraction: schema.float_schema(ge=0, le=1, allow_inf_nan=False),
+    fields.Value: schema.no_info_plain_validator_function(fields.check_value),
+    fields.Scale: schema.no_info_after_validator_function(fields.check_scale, schema.tuple_schema([_NUMBER] * 2)),
     fields.WindowSeconds: schema.float_schema(ge=0, le=limits.WINDOW_SECONDS, allow_inf_nan=False),
     fields.Time: schema.no_info_plain_validator_function(fields.read_time),
     fields.AnyJson: schema.no_info_plain_validator_function(fields.clean_json),
