@@ -11,6 +11,7 @@ REMOTE = {"has_remote_parent": True}
 WEB_REQUEST = span(1, None, 1, 5)
 JUDGE = {"openinference.span.kind": "EVALUATOR"}
 RETRIEVAL = {"openinference.span.kind": "RETRIEVER"}
+LANGFUSES_OUTERMOST = {"langfuse.observation.type": "tool", "langfuse.internal.is_app_root": True}
 
 COMPLETE = {
     "a web request around its agent": run(),
@@ -29,6 +30,7 @@ RUNNING = {
     "an agent without its root": run()[:-1],
     "a tool server": [span(7, 4, 1, 9, tool("find"), **REMOTE)],
     "a tool under a server's span": [span(7, 4, 1, 9, **REMOTE), span(8, 7, 2, 8, tool("find"))],
+    "a tool server that Langfuse marks": [span(7, 4, 1, 9, tool("a") | LANGFUSES_OUTERMOST)],
     "a retrieval server": [span(7, 4, 1, 9, **REMOTE), span(8, 7, 2, 8, RETRIEVAL)],
     "a tool server that calls a model": [span(7, 4, 1, 9, tool("sum up"), **REMOTE), span(8, 7, 2, 8, call())],
     "a background agent that has not ended": [WEB_REQUEST, span(3, 2, 10, 20, call())],

@@ -281,3 +281,95 @@ def test_a_smolagents_crash_is_its_agents_and_has_its_task():
     model = span(3, 2, 3, 4, LLM | {"input.value": json.dumps(request)}, scope=scope, **crash)
     outcome = assemble([span(2, 1, 2, 5, step, scope=scope, **crash), model])
     assert (outcome["agent"], outcome["input"], outcome["status"]) == ("ToolCallingAgent.run", "Why?", "failure")
+
+
+def generations(prompt, answer):
+    """One model call, as the tracers that pass on a provider's request and response send it."""
+    forms = (
+        ({"langfuse.observation.type": "generation"}, "langfuse.observation.input", "langfuse.observation.output"),
+        ({"langsmith.span.kind": "llm"}, "gen_ai.prompt", "gen_ai.completion"),
+        (LLM, "input.value", "output.value"),
+    )
+    return [
+        span(1, None, 1, 9, kind | {given: json.dumps(prompt), returned: json.dumps(answer)})
+        for kind, given, returned in forms
+    ]
+
+
+GEMINI = (
+    {"contents": [{"role": "user", "parts": [{"inline_data": {"data": "AA"}, "text": None}, {"text": "Why?"}]}]},
+    {"candidates": [{"content": {"role": "model", "parts": [{"functionCall": {"name": "find", "args": {"n": 7}}}]}}]},
+)
+BEDROCK = (
+    {"messages": [{"role": "user", "content": [{"image": {"format": "png"}}, {"text": "Why?"}]}]},
+    {"output": {"message": {"role": "assistant", "content": [{"toolUse": {"name": "find", "input": {"n": 7}}}]}}},
+)
+
+
+@pytest.mark.parametrize("sent", [*generations(*GEMINI), *generations(*BEDROCK)])
+def test_parts_without_a_type_are_read_as_those_with_one(sent):
+    outcome = check_trace([sent])
+    assert (outcome.input.endswith("]\nWhy?"), outcome.incomplete_text["input"]) == (True, "stand_in")
+    assert [(step["name"], step["args"]) for step in outcome.step_details] == [("find", {"n": 7})]
+
+
+def test_an_image_in_a_tools_result_is_a_stand_in_and_its_data_stays_whole():
+    def read(turn):
+        outcome = assemble(generations([ASKED, turn], ANSWERED)[:1])
+        return outcome["data"]["messages"][1]["content"], outcome.get("incomplete_text")
+
+    result = {"type": "tool_result", "content": [{"type": "text", "text": "Here"}, {"type": "image", "source": {}}]}
+    assert read({"role": "user", "content": [result]}) == ("Here\n[image]", {"messages": "stand_in"})
+    assert read({"role": "tool", "content": [{"image": "a.png"}]}) == ('[{"image":"a.png"}]', None)
+
+
+def test_an_answer_that_was_hidden_or_not_sent_is_not_one_without_calls():
+    for sent in generations([ASKED], ANSWERED | {"content": "__REDACTED__"}):
+        assert "steps" not in assemble([sent])
+    result = {"role": "tool", "parts": [{"type": "tool_call_response", "id": "c0", "response": "sent"}]}
+    later = call([said("user", "Why?"), asking("mail"), result])
+    outcome = assemble([span(1, 9, 1, 2, call()), span(2, 9, 3, 4, later), span(3, 9, 5, 6, later)])
+    assert outcome["step_details"] == [{"id": "c0", "name": "mail", "args": {"n": 0}, "result": "sent"}]
+
+
+@pytest.mark.parametrize("parent", [1, 2])
+@pytest.mark.parametrize(
+    "differing",
+    [{"llm.model_name": "maker/Small"}, {"llm.token_count.prompt": 0, "llm.token_count.completion": 0}],
+)
+def test_a_providers_prefix_or_counts_of_zero_make_no_second_call(parent, differing):
+    dated = span(2, 1, 2, 8, CHAT | {"gen_ai.response.model": "small-2026"})
+    other = span(3, parent, 3, 7, LLM | OPENINFERENCE | differing | {"input.value": "Why?"}, scope="other")
+    outcome = assemble([span(1, None, 1, 9, agent()), dated, other])
+    assert (len(outcome["model_calls"]), outcome["input_tokens"]) == (1, 10)
+
+
+def test_counts_of_zero_are_unknown():
+    assert assemble([span(1, None, 1, 9, call(tokens=(0, 0)))]).keys().isdisjoint(("input_tokens", "output_tokens"))
+
+
+@pytest.mark.parametrize("summary", [OPENINFERENCE, LANGFUSE])
+def test_a_summary_of_a_runs_only_call_adds_nothing(summary):
+    assert assemble([span(1, 9, 1, 2, CHAT), span(2, 9, 3, 4, summary)])["input_tokens"] == 10
+
+
+def test_an_mcp_span_that_names_no_tool_is_the_call_around_or_inside_it():
+    unnamed = {"attributes": {"mcp.method.name": "tools/call"}, "name": "tools/call"}
+    named = {"attributes": tool("find") | unnamed["attributes"]}
+    for outer, inner in ((named, unnamed), (unnamed, named)):
+        assert assemble([span(1, None, 1, 9, **outer), span(2, 1, 2, 8, **inner)])["steps"] == ["find"]
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        ("input.value", "output.value"),
+        ("ai.prompt", "ai.response.text"),
+        ("ai.observability.record_root.input", "ai.observability.record_root.output"),
+    ],
+)
+@pytest.mark.parametrize("figures", [{}, {"ai.usage.inputTokens": 20}, {"llm.token_count.prompt": 20}])
+def test_a_span_with_no_type_around_several_calls_is_their_run(keys, figures):
+    root = span(1, None, 1, 9, dict(zip(keys, ("In", "Out"), strict=True)) | figures)
+    outcome = assemble([root, span(2, 1, 2, 3, CHAT), span(3, 1, 4, 5, CHAT)])
+    assert (outcome["input"], outcome["output"], outcome["input_tokens"]) == ("In", "Out", 20)

@@ -3,7 +3,7 @@
 import json
 from base64 import b64decode
 
-from scorestream import Client
+from scorestream import Client, RewardFunction
 from tests.support import spans
 from tests.support.serving import client_of, make_key
 
@@ -33,6 +33,8 @@ def test_no_way_in_lets_a_secret_through(make_site):
     with Client(settings=site.settings) as client:
         assert client.outcome(outcome("client")).input == "Mail [email]"
         client.signal(signal("client"))
+    with RewardFunction(settings=site.settings, allow_mean=True) as rewards:
+        rewards.score([outcome("rollout")])
     site.run("publish", "outcomes", "-", input=json.dumps(outcome("file")))
     site.run("publish", "signals", "-", input=json.dumps(signal("file")))
     with client_of(server, make_key(site, "admin")) as api:
@@ -46,7 +48,7 @@ def test_no_way_in_lets_a_secret_through(make_site):
     site.send("signals", signal("kafka"), signal("kafka"))
     site.send("spans", traced())
     site.wait(30)
-    assert site.sql("SELECT input FROM outcomes") == [{"input": "Mail [email]"}] * 6
+    assert site.sql("SELECT input FROM outcomes") == [{"input": "Mail [email]"}] * 7
     comments = site.sql("SELECT comment FROM feedback_records WHERE feedback_source = 'USER_CORRECTION'")
     assert comments == [{"comment": "It is [email]"}] * 4
     [letter] = site.read("dead-letters")

@@ -4,6 +4,7 @@ from collections import deque
 from dataclasses import dataclass
 
 from scorestream.spans.convention import Chat, Kind, Message, Reading
+from scorestream.spans.conventions.genai import MCP_CALL
 from scorestream.spans.endings import Thrown, thrown_by
 from scorestream.spans.flaws import CUT, flaw_of
 from scorestream.spans.reading import answer_of, chat_of, merged
@@ -83,7 +84,8 @@ def tool_actions(tree: Tree) -> list[Action]:
         if node.kind is Kind.TOOL:
             inner = Action([node], node.reading)
             is_relayed = outer and ("mcp.method.name" in node.span.attributes or _other_tracer(outer, node))
-            if outer and _same_tool(outer, inner) and (is_relayed or _agree(outer.reading.input, node.reading.input)):
+            is_same = outer and (_same_tool(outer, inner) or MCP_CALL in (outer.name, inner.name))
+            if outer and is_same and (is_relayed or _agree(outer.reading.input, node.reading.input)):
                 outer.add(node)
             else:
                 actions.append(inner)
@@ -133,8 +135,8 @@ def _are_one(earlier: Action, later: Action) -> bool:
         return False
     if later.node.kind is Kind.TOOL:
         return _same_tool(earlier, later) and (same_id or _agree(one.input, other.input))
-    # One tracer may have the model that was asked for, and the other the dated one that answered.
-    names = as_text(one.model or ""), as_text(other.model or "")
+    # One tracer may have the model that was asked for, after its provider, and the other the dated one that answered.
+    names = [as_text(each.model or "").rpartition("/")[2].lower() for each in (one, other)]
     return (same_id or names[0] in names[1] or names[1] in names[0]) and all(map(_agree, tokens(one), tokens(other)))
 
 
@@ -158,6 +160,8 @@ def tokens(reading: Reading) -> tuple[float | None, float | None]:
 
 def _without_summary(calls: list[Action]) -> list[Action]:
     """Leave out a span whose tokens are those of all the other calls together, if it spans them or has no messages."""
+    if len(calls) == 2 and tokens(calls[0].reading)[0] and tokens(calls[0].reading) == tokens(calls[1].reading):
+        return [call for call in calls if call.thrown or any(call.chat()[:2])] or calls
     if len(calls) < 3:
         return calls
     largest = max(calls, key=lambda call: tokens(call.reading)[0] or 0)

@@ -14,9 +14,19 @@ _ATTRIBUTE_LIMIT = 128
 """How many attributes an OpenTelemetry SDK keeps of a span, unless it is told otherwise."""
 _LANGCHAIN_ROLES = ("system", "human", "ai", "tool")
 _TEXT_PARTS = ("text", "input_text", "output_text", "refusal")
-_CALL_PARTS = ("tool_call", "tool-call", "tool_use", "function_call")
-_RESULT_PARTS = ("tool_call_response", "tool-result", "tool_result", "function_call_output")
+_CALL_PARTS = ("tool_call", "tool-call", "tool_use", "server_tool_use", "mcp_tool_use", "function_call")
+_RESULT_PARTS = ("tool_call_response", "tool-result", "tool_result", "mcp_tool_result", "function_call_output")
 _HIDDEN_PARTS = ("reasoning", "thinking", "redacted_thinking")
+_MEDIA_PARTS = ("image", "image_url", "input_image", "document", "video", "audio", "file", "media", "blob", "uri")
+_KEYED_PARTS = {
+    **{key: key for key in ("text", "image", "document", "video")},
+    **dict.fromkeys(("inline_data", "inlineData", "file_data", "fileData"), "blob"),
+    **dict.fromkeys(("function_call", "functionCall", "toolUse"), "tool_call"),
+    **dict.fromkeys(("function_response", "functionResponse", "toolResult"), "tool_result"),
+    **dict.fromkeys(("reasoningContent", "cachePoint"), "reasoning"),
+}
+"""Gemini's and Bedrock's parts have no `type`. Their one key says what they are."""
+_BESIDE_THE_KEY = ("thought", "thought_signature", "thoughtSignature")
 _BODIES = ("content", "parts", "tool_calls", "function_call")
 
 
@@ -91,7 +101,7 @@ def _prompt(request: Any) -> list[Message]:
     if isinstance(request, CutText):
         return as_cut(_prompt(salvaged(request))) or [message("user", CutText())]
     asked = as_dict(request)
-    prompt = _one_of(asked, "messages", "input", "prompt") or request
+    prompt = _one_of(asked, "messages", "contents", "input", "prompt") or request
     if (batch := as_list(prompt)) and isinstance(batch[0], list) and not is_pair(batch[0]):
         prompt = batch[0]
     instructions = _one_of(asked, "system", "instructions")
@@ -103,9 +113,11 @@ def _answer(response: Any) -> list[Message]:
     if isinstance(response, CutText):
         return as_cut(_answer(salvaged(response))) or [message("assistant", CutText())]
     answered = as_dict(response)
-    if choices := as_list(_one_of(answered, "choices", "generations")):
+    if choices := as_list(_one_of(answered, "choices", "generations", "candidates")):
         choice = as_dict((as_list(choices[0]) or choices)[0])
-        response = _one_of(choice, "message", "text")
+        response = _one_of(choice, "message", "text", "content")
+    elif is_message(said := as_dict(answered.get("output", answered)).get("message")):  # Bedrock's and Ollama's.
+        response = said
     return spoken(messages(answered.get("output") if as_list(answered.get("output")) else response, "assistant"))
 
 
@@ -123,13 +135,13 @@ def _turns(sent: dict[str, Any], role: str) -> list[Message]:
     asked = as_list(sent.get("tool_calls")) or filter(None, [as_dict(sent.get("function_call"))])
     calls = [_call(as_dict(call)) for call in asked]
     results, role = [], sent.get("role") or role
-    if isinstance(content, list) and all(isinstance(part, dict) and "type" in part for part in content):
+    if (parts := _parts(content, may_be_keyed=role != "tool")) is not None:
         texts = []
-        for part in content:
+        for part in parts:
             if part["type"] in _CALL_PARTS:
                 calls.append(_call(part))
             elif part["type"] in _RESULT_PARTS:
-                call_id = _one_of(part, "tool_use_id", "toolCallId", "call_id", "id")
+                call_id = _one_of(part, "tool_use_id", "toolUseId", "toolCallId", "call_id", "id")
                 results.append(message("tool", _result(part), name=_one_of(part, "name", "toolName"), call_id=call_id))
             elif part["type"] in _TEXT_PARTS:
                 texts.append(as_text(_one_of(part, "content", "text", "refusal") or ""))
@@ -141,6 +153,22 @@ def _turns(sent: dict[str, Any], role: str) -> list[Message]:
     return [*results, message(role, content, calls, sent.get("name"), _one_of(sent, "tool_call_id", "id"))]
 
 
+def _parts(content: Any, *, may_be_keyed: bool = True) -> list[dict[str, Any]] | None:
+    """A message's parts, each with its `type`. None where the content is anything else, such as a tool's data."""
+    if not isinstance(content, list) or not all(isinstance(part, dict) for part in content):
+        return None
+    parts = [part if "type" in part or not may_be_keyed else _typed(part) for part in content]
+    return parts if all("type" in part for part in parts) else None
+
+
+def _typed(part: dict[str, Any]) -> dict[str, Any]:
+    keys = [key for key, value in part.items() if value is not None and key not in _BESIDE_THE_KEY]
+    if len(keys) != 1 or keys[0] not in _KEYED_PARTS:
+        return part
+    fields = part[keys[0]] if isinstance(part[keys[0]], dict) else part
+    return fields | {"type": "reasoning" if part.get("thought") else _KEYED_PARTS[keys[0]]}
+
+
 def stand_in(part_type: Any) -> str:
     """What is kept of a part of a message that is not text, such as an image."""
     return StandInText(f"[{as_text(part_type)}]")
@@ -150,7 +178,14 @@ def _result(part: dict[str, Any]) -> Any:
     """The Vercel AI SDK wraps a tool's result as `{"type": "json", "value": ...}`."""
     result = _one_of(part, "response", "result", "content", "output")
     is_wrapped = part["type"] == "tool-result" and isinstance(result, dict) and {"type", "value"} <= result.keys()
-    return result["value"] if is_wrapped else result
+    result = result["value"] if is_wrapped else result
+    if (parts := _parts(result)) and any(each["type"] in _MEDIA_PARTS for each in parts):
+        texts = (
+            each.get("text") or each.get("content") if each["type"] in _TEXT_PARTS else stand_in(each["type"])
+            for each in parts
+        )
+        return joined([as_text(text or "") for text in texts])
+    return result
 
 
 def _from_langchain(sent: dict[str, Any]) -> dict[str, Any]:
@@ -165,7 +200,8 @@ def _from_langchain(sent: dict[str, Any]) -> dict[str, Any]:
 def _call(sent: dict[str, Any]) -> dict[str, Any]:
     function = as_dict(sent.get("function")) or sent
     arguments = _one_of(function, "arguments", "args", "input")
-    return tool_call(_one_of(function, "name", "toolName"), arguments, _one_of(sent, "toolCallId", "call_id", "id"))
+    call_id = _one_of(sent, "toolCallId", "toolUseId", "call_id", "id")
+    return tool_call(_one_of(function, "name", "toolName"), arguments, call_id)
 
 
 def _one_of(sent: dict[str, Any], *keys: str) -> Any:

@@ -60,7 +60,19 @@ def is_root(span: Span) -> bool:
 
 
 def reading_of(span: Span, kind: Kind) -> Reading:
-    return merged([convention.read(span, kind) for convention in _conventions_of(span)])
+    return merged([_without_zeros(convention.read(span, kind)) for convention in _conventions_of(span)])
+
+
+def _without_zeros(reading: Reading) -> Reading:
+    """No call takes no tokens. Tracers send zeros where the provider gave no counts, as for many streams."""
+    if reading.input_tokens == 0 and not (reading.cached_tokens or reading.cache_write_tokens):
+        return reading._replace(input_tokens=None, output_tokens=reading.output_tokens or None)
+    return reading
+
+
+def has_type(span: Span) -> bool:
+    """Whether a convention says what the span is. Otherwise its kind is a guess from its attributes."""
+    return any(convention.kind(span) for convention in CONVENTIONS)
 
 
 def merged(readings: list[Reading]) -> Reading:

@@ -2,11 +2,12 @@
 
 from collections import Counter, deque
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
 
 from scorestream.spans.actions import Action
 from scorestream.spans.convention import Kind, Message
-from scorestream.spans.flaws import CUT, flaw_of
+from scorestream.spans.flaws import flaw_of
 from scorestream.spans.span import timing
 from scorestream.spans.values import as_text, parsed
 
@@ -58,17 +59,28 @@ def _detail(tool: Action, run_start_ns: int) -> dict[str, Any]:
 def _requests(speakers: list[Action]) -> tuple[list[_Request], bool]:
     """The tool calls in the models' answers, and whether every answer was read."""
     requests: list[_Request] = []
+    known: set[str] = set()
     saw_all = bool(speakers)
-    for speaker in speakers:
+    for speaker, following in zip_longest(speakers, speakers[1:]):
         answer = speaker.answer()
-        for call in (call for turn in answer for call in turn.get("tool_calls", ())):
+        calls = [call for turn in answer for call in turn.get("tool_calls", ())]
+        if following and not answer and not speaker.thrown:
+            calls = [call for call in _last_calls(following) if call["id"] and as_text(call["id"]) not in known]
+        known.update(as_text(call["id"]) for call in calls)
+        for call in calls:
             name, call_id = call["function"]["name"], as_text(call["id"]) if call["id"] else None
             if name and not name.startswith(_ANSWER_TOOL):
                 requests.append(_Request(speaker, call_id, name, call["function"]["arguments"]))
         if saw_all and not requests:
-            is_read = any(turn["content"] or "tool_calls" in turn for turn in answer) and flaw_of(answer) != CUT
+            is_read = any(turn["content"] or "tool_calls" in turn for turn in answer) and not flaw_of(answer)
             saw_all = speaker.node.kind is Kind.MODEL and (is_read or speaker.thrown is not None)
     return requests, saw_all
+
+
+def _last_calls(speaker: Action) -> list[dict[str, Any]]:
+    """The calls whose results end the prompt. The model call before this one asked for them."""
+    asking = next((turn for turn in reversed(speaker.chat().prompt) if turn["role"] != "tool"), {})
+    return list(asking.get("tool_calls", ()))
 
 
 def _find_results(requests: list[_Request], speakers: list[Action]) -> None:

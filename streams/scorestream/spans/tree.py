@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from scorestream.spans.convention import Kind, Reading
-from scorestream.spans.reading import kind_of, reading_of
+from scorestream.spans.reading import has_type, kind_of, reading_of
 from scorestream.spans.span import Span, packed
 from scorestream_client.json_bytes import canonical
 
@@ -55,6 +55,10 @@ class Tree:
                 self.nodes.append(node)
                 if parent is not None:
                     parent.children.append(node)
+        for node in self.nodes:
+            # Usage makes a span with no type look like a model call. Around several calls, it is their run.
+            if node.kind is Kind.MODEL and len(node.children) > 1 and not has_type(node.span):
+                node.kind, node.reading = Kind.WORKFLOW, reading_of(node.span, Kind.WORKFLOW)
 
     def of_kind(self, kind: Kind) -> list[Node]:
         return sorted((node for node in self.nodes if node.kind is kind), key=by_start)

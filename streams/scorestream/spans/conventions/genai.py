@@ -39,7 +39,8 @@ _FIGURES = {
     "output_tokens": ("output_tokens", "completion_tokens"),
 }
 _FIGURE_KEYS = {name: [prefix + key for prefix in _USAGE for key in keys] for name, keys in _FIGURES.items()}
-_MCP_CALL = "tools/call"
+MCP_CALL = "tools/call"
+"""The method by which MCP calls a tool. It is also the name of a span that does not say which."""
 _DETAILS_EVENT = "gen_ai.client.inference.operation.details"
 _EVALUATION_EVENT = "gen_ai.evaluation.result"
 _MESSAGE_EVENTS = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
@@ -49,7 +50,7 @@ def _kind(span: Span) -> Kind | None:
     operation = span.attributes.get("gen_ai.operation.name")
     if isinstance(operation, str) and operation in _OPERATIONS:
         return _OPERATIONS[operation]
-    if span.attributes.get("mcp.method.name") == _MCP_CALL:
+    if span.attributes.get("mcp.method.name") == MCP_CALL:
         return Kind.TOOL
     for key, kind in _TELLING_ATTRIBUTES.items():
         if key in span.attributes:
@@ -67,7 +68,7 @@ def _with_details(span: Span) -> Span:
 def _read(span: Span, kind: Kind) -> Reading:
     span = _with_details(span)
     if kind is Kind.TOOL:
-        called = span.name.removeprefix(_MCP_CALL + " ") if "mcp.method.name" in span.attributes else None
+        called = span.name.removeprefix(MCP_CALL).strip() or None if "mcp.method.name" in span.attributes else None
         return Reading(
             name=span.first("gen_ai.tool.name") or called,
             call_id=span.first("gen_ai.tool.call.id"),

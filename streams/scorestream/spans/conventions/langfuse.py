@@ -87,6 +87,12 @@ def _is_schema(text: str) -> bool:
     return not as_dict(text).keys().isdisjoint(("function", "parameters", "input_schema"))
 
 
+def _is_root(span: Span) -> bool:
+    """The SDK marks the outermost span that it sends from a process, and a tool server's is no trace's root."""
+    is_marked = any(span.attributes.get(mark) is True for mark in _ROOT_MARKS)
+    return is_marked and _kind(span) not in (Kind.TOOL, Kind.RETRIEVAL)
+
+
 def _tags(span: Span) -> dict[str, Any]:
     metadata = {name: parsed(value) for name, value in under(span.attributes, "langfuse.trace.metadata.").items()}
     return tags(metadata, as_list(span.first("langfuse.trace.tags")))
@@ -110,5 +116,5 @@ CONVENTION = Convention(
     },
     tags=_tags,
     tag_attributes=("langfuse.trace.",),
-    is_root=lambda span: any(span.attributes.get(mark) is True for mark in _ROOT_MARKS),
+    is_root=_is_root,
 )

@@ -81,6 +81,11 @@ CONVENTION = Convention(
     read=_read,
     chat=_chat,
     answer=_answer,
+    telling={
+        "ai.toolCall.name": Kind.TOOL,
+        **dict.fromkeys(("ai.prompt.messages", "ai.usage.inputTokens", "ai.usage.promptTokens"), Kind.MODEL),
+        **dict.fromkeys(("ai.prompt", "ai.response.text"), Kind.WORKFLOW),
+    },
     fields={
         "session_id": _attributes(*_SESSION_KEYS),
         "actor_urn": _attributes("userId", "user_id"),
