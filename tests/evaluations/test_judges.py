@@ -5,8 +5,10 @@ import random
 import re
 import subprocess
 import sys
+import time
 import tomllib
 from pathlib import Path
+from queue import SimpleQueue
 
 import pytest
 
@@ -17,6 +19,8 @@ from scorestream.evaluations.judging.fitting import bytes_of, cut_to_fit, in_par
 from scorestream.evaluations.judging.items import MOST_STATEMENTS, statements_of
 from scorestream.evaluations.loading import feedbacks_of
 from scorestream.evaluations.running.answering import answer
+from scorestream.evaluations.running.lane import Job, Lane
+from scorestream.evaluations.running.stand_ins import outline, stand_in
 from scorestream.evaluations.running.tasks import Question
 from scorestream.web.dashboard.calls import call_table
 from scorestream_client.errors import SettingsError
@@ -36,8 +40,8 @@ QUALITY = [name for name, brief in BUILT_IN.items() if brief.higher_is_better an
 
 @pytest.fixture(scope="module")
 def server():
-    with StandIn() as stand_in:
-        yield stand_in
+    with StandIn() as started:
+        yield started
 
 
 @pytest.fixture
@@ -411,6 +415,32 @@ def test_a_call_that_had_to_wait_pays_for_no_cut_off_reply_twice(load, provider)
     provider.reply, judge = lambda _: next(replies), load(POLITE)
     assert [call(judge).status for _ in range(2)] == ["waiting", "done"]
     assert [asked.body["max_completion_tokens"] for asked in provider.asked] == [1_024, 4_096, 4_096]
+
+
+@pytest.mark.parametrize("broken_off", [False, True], ids=["timed out", "timed out at a gateway"])
+def test_an_unanswered_request_counts_the_reply_that_it_may_be_billed_for(broken_off, load, provider):
+    provider.reply, provider.delay_seconds = lambda _: refuses(504) if broken_off else None, 0.05
+    judge = load(POLITE + f'[evaluations]\ntimeout = "{60 if broken_off else 1}s"', "max_output_tokens = 100")
+    judge.model_judge.provider.prepare()
+    assert call(judge).status in ("outage", "waiting")
+    assert (judge.spent.requests, judge.spent.output_tokens) == (1, 100)
+
+
+def test_calls_per_minute_counts_each_request_of_a_call(load, provider):
+    judge = load("[judges.groundedness]\ncalls_per_minute = 0.1")
+    waited = judge.run(RUN)
+    assert (waited.status, len(provider.asked)) == ("none", 1) and "calls_per_minute" in waited.error
+
+    class Judges:
+        tasks = SimpleQueue()
+        ask, concurrency, hung_calls = tasks.put, lambda *_: 4, lambda *_: 0
+
+    lane = Lane(stand_in(outline(judge)), Judges(), lambda: None)
+    claim = {"takeovers": 0, "calls": [], "skipped_calls": []}
+    lane._plan(Job(claim), json.dumps(RUN | {"tenant_id": "a", "trace_urn": "b"}))
+    lane._begin_calls()
+    assert Judges.tasks.qsize() == 1
+    assert lane._next_call_at - time.monotonic() == pytest.approx(2 * 600, abs=60)  # The answer has two statements.
 
 
 def test_the_sdk_is_not_loaded_without_a_judge_that_asks_a_model():

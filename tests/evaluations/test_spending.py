@@ -96,6 +96,44 @@ def test_the_overview_says_why_a_tenants_judges_wait_and_no_reward_is_said_to_wa
     assert "it waits for the evaluation helpfulness." in trace and "have yet to finish" in trace
 
 
+def test_a_probe_repeats_only_a_text_that_is_still_stored(make_site, provider):
+    site = make_site(CONFIG.format(url=provider.url))
+    provider.reply = lambda asked: refuses(400) if asked.texts["question"] == "refused" else first_choice(asked)
+    site.start("worker")
+
+    def asked_about(urn):
+        return sum(asked.texts["question"] == urn for asked in provider.asked)
+
+    def ask_again(times):
+        enough = asked_about("refused") + times
+        due_now = "UPDATE results SET due_at = now() WHERE status = 'none'"
+        eventually(lambda: site.sql(due_now) or asked_about("refused") >= enough)
+
+    site.send("outcomes", outcome("erased", actor_urn="ann"))
+    result(site, "erased", "status = 'done'")
+    site.run("erase", "--actor", "ann", "--yes")
+    site.send("outcomes", outcome("refused"))
+    ask_again(8)
+    assert asked_about("erased") == 1
+    site.send("outcomes", outcome("kept"))
+    assert "while other calls succeeded" in result(site, "refused", "status = 'failed'")["error"]
+    assert (asked_about("erased"), asked_about("kept") > 1) == (1, True)
+
+
+def test_prune_announces_and_reports_the_results_that_lose_their_text_with_their_outcomes(make_site):
+    site = make_site("[judges.valid_json]")
+    worker = site.start("worker")
+    site.send("outcomes", *(outcome(urn, timestamp="2020-01-01T00:00:00Z") for urn in ("a", "b")), outcome("new"))
+    eventually(lambda: len(site.sql("SELECT FROM results WHERE status = 'done'")) == 3)
+    worker.stop()
+    site.sql("UPDATE results SET last_ts = '2020-01-02' WHERE trace_urn <> 'b'")
+    site.config.write_text('[judges.valid_json]\n[retention]\npayloads = "7d"')
+    site.run("init", "--yes")
+    announced, reported = site.json("prune", "--dry-run"), site.json("prune", "--yes")
+    assert (reported["outcomes"], reported["results"]) == (2, 3) and announced | {"dry_run": False} == reported
+    assert not site.sql("SELECT 1 FROM results WHERE calls IS NOT NULL")
+
+
 def test_repeated_and_replaced_requests_are_counted(site, provider):
     [before] = site.json("evaluations", "list")
     provider.reply = lambda asked: verdict("no idea") if len(provider.asked) == 1 else first_choice(asked)

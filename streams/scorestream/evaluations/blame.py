@@ -3,7 +3,7 @@
 import math
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 STRIKES = 3
 """A call is to blame once it has met this many faults, and another call has succeeded after each."""
@@ -12,6 +12,8 @@ _MOST_SUSPECTS = 10_000
 _RECENT_CALLS = 100
 _SLOW_SECONDS, _SHORT_CUT_SHARE = 0.05, 0.02
 """Beside a call that took 50 ms or more, one that took under a fiftieth as long cannot have asked the provider."""
+
+Sample = TypeVar("Sample")
 
 PROBE = "probe"
 """The key of a call that repeats an earlier success, only to see whether the provider works."""
@@ -26,27 +28,28 @@ class _Suspect:
     """When its first fault began that no success has followed yet."""
 
 
-class _Success(NamedTuple):
-    arguments: dict[str, Any]
+class _Success(NamedTuple, Generic[Sample]):
+    call: Sample
     seconds: float
     began_at: float
 
 
-class Blame:
+class Blame(Generic[Sample]):
     """One Feedback's recent calls in one process. A call has the same key at each attempt. Times are monotonic."""
 
     def __init__(self) -> None:
         self._suspects: dict[Hashable, _Suspect] = {}
         self._recent: dict[Hashable, bool] = {}
         """Whether each of the newest calls has succeeded by now."""
-        self._sample: _Success | None = None
+        self._sample: _Success[Sample] | None = None
         """The slowest recent success, which is the likeliest to have asked the provider. A probe repeats it."""
         self._worked_at = self._worked_unprobed_at = -math.inf
         """When the newest call began that shows the provider to work, with and without the probes."""
         self._innocent_strikes, self._innocent_at = 0, -math.inf
         """The most strikes that a call had which then succeeded. It measures how unreliable the provider is."""
 
-    def succeeded(self, key: Hashable, arguments: dict[str, Any], began_at: float, seconds: float) -> None:
+    def succeeded(self, key: Hashable, call: Sample, began_at: float, seconds: float) -> None:
+        """`call` is what `probe_for` returns if this call is to be repeated."""
         suspect, sample = self._suspects.pop(key, None), self._fresh_sample(began_at)
         if suspect and suspect.strikes:
             self._innocent_strikes = max(suspect.strikes, self._strikes_by_chance(began_at))
@@ -61,7 +64,7 @@ class Blame:
         self._worked_at = max(self._worked_at, began_at)
         self._worked_unprobed_at = max(self._worked_unprobed_at, began_at)
         if sample is None or seconds >= sample.seconds or began_at - sample.began_at > _REMEMBERED_SECONDS / 10:
-            self._sample = _Success(arguments, seconds, began_at)
+            self._sample = _Success(call, seconds, began_at)
 
     def faulted(self, key: Hashable, why: str, began_at: float) -> None:
         if key not in self._suspects and key != PROBE:
@@ -85,16 +88,21 @@ class Blame:
         del self._suspects[key]
         return f"{suspect.why} That happened {suspect.faults} times for this trace, while other calls succeeded."
 
-    def probe_for(self, key: Hashable, now: float) -> dict[str, Any] | None:
-        """The arguments of a probe to make beside this attempt, if no other call will show that the provider works.
+    def probe_for(self, key: Hashable, now: float) -> Sample | None:
+        """The call to repeat as a probe beside this attempt, if no other call will show that the provider works.
 
         A trainer sends nothing while it waits, so its last rollout would otherwise wait for ever.
         """
         suspect, sample = self._suspects.get(key), self._fresh_sample(now)
         is_needed = key != PROBE and suspect is not None and suspect.faults >= 2 and now - self._worked_unprobed_at > 1
-        return sample.arguments if is_needed and sample else None
+        return sample.call if is_needed and sample else None
 
-    def _fresh_sample(self, now: float) -> _Success | None:
+    def forget(self, call: Sample) -> None:
+        """No probe will repeat this call."""
+        if self._sample and self._sample.call is call:
+            self._sample = None
+
+    def _fresh_sample(self, now: float) -> _Success[Sample] | None:
         if self._sample and now - self._sample.began_at > _REMEMBERED_SECONDS:
             self._sample = None
         return self._sample

@@ -42,7 +42,7 @@ class Feedback:
         sample: The share of traces that are evaluated.
         version: Change it when the function's code or prompt changes.
         concurrency: Its most calls at once in each process. Default: `[evaluations] concurrency`.
-        calls_per_minute: Its rate limit in each process. Default: none.
+        calls_per_minute: Its rate limit in each process. A Judge counts each request. Default: none.
         when: Limits it to the traces whose `agent`, `task_type`, `tenant_id` and `environment` are as given, each as a
             value or a list. Other traces are owed no result.
         max_attempts: How many attempts may fail. Default: `[evaluations] max_attempts`.
@@ -82,6 +82,8 @@ class Feedback:
         self.function, self.combinations, self.agg, self.if_missing = function, combinations, agg or fmean, if_missing
         self.concurrency, self.calls_per_minute = concurrency, calls_per_minute
         self.max_attempts, self.isolate = max_attempts, isolate
+        self.request_for_each: str | None = None
+        """What a ready-made judge asks about one at a time. Its rate limit counts each of those as a call."""
         for holds, rule in (
             (callable(function), "its first argument must be the function"),
             (name is not None or self.name != "<lambda>", "a lambda needs a name"),

@@ -7,6 +7,7 @@ from scorestream.scores.store.forgetting import Forgetting
 from scorestream.scores.store.transactions import Transaction
 
 EXPIRED_ERROR = "The text of this error has expired."
+_HAS_TEXT = f"(calls <> '[]' OR error <> '{EXPIRED_ERROR}')"
 _EXPIRED = f"""calls = CASE WHEN calls = '[]' THEN calls END,
     error = CASE WHEN error IS NOT NULL THEN '{EXPIRED_ERROR}' END"""
 
@@ -30,11 +31,9 @@ TABLES = (
         plain="record_id version feedback_result_id feedback_definition_id name status multi_result record_version "
         "inputs_hash lease reading category",
         erased_text=Edit("calls <> '[]' OR error IS NOT NULL OR due_at IS NOT NULL", "calls = '[]', error = NULL"),
-        expired_text=Expiry(
-            "results", Edit(f"due_at IS NULL AND (calls <> '[]' OR error <> '{EXPIRED_ERROR}')", _EXPIRED)
-        ),
+        expired_text=Expiry("results", Edit(f"due_at IS NULL AND {_HAS_TEXT}", _EXPIRED)),
         # The calls and errors of our own results quote the payloads, so they go with those, however new they are.
-        follows={"outcomes": Edit("NOT outside", _EXPIRED)},
+        follows={"outcomes": Edit(f"NOT outside AND {_HAS_TEXT}", _EXPIRED)},
         goes_after=("placed_signals",),
         is_queue=True,
         counted_as="results",

@@ -1,7 +1,6 @@
 """Running one Feedback on many outcomes in this process, with no lease and no stored result."""
 
 import inspect
-import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +10,9 @@ from scorestream.evaluations.awaiting import wait_for
 from scorestream.evaluations.errors import WaitEval
 from scorestream.evaluations.evaluation import Call, Evaluation, Verdict
 from scorestream.evaluations.feedback import Feedback
+from scorestream.evaluations.judging.items import count_items
 from scorestream.evaluations.outages import provider_fault
+from scorestream.evaluations.rate_limit import RateLimit
 from scorestream_schemas import ResultStatus
 
 _TRIES, _LONGEST_WAIT_SECONDS = 4, 20
@@ -29,8 +30,7 @@ class Trial:
 
     def __init__(self, feedback: Feedback, usual_concurrency: int) -> None:
         self._feedback, self._concurrency = feedback, int(feedback.concurrency or usual_concurrency)
-        self._gap_seconds = 60 / feedback.calls_per_minute if feedback.calls_per_minute else 0.0
-        self._pacing, self._next_call_at = threading.Lock(), 0.0
+        self._rate_limit = RateLimit(feedback.calls_per_minute)
         self._is_down = False
         """Whether an outcome was left unjudged, and none has been judged since. The others then do not wait."""
 
@@ -57,11 +57,10 @@ class Trial:
         return Tried(verdict, evaluation.progress()[0])
 
     def _call(self, evaluation: Evaluation, number: int) -> None:
-        with self._pacing:
-            time.sleep(max(0.0, self._next_call_at - time.monotonic()))
-            self._next_call_at = time.monotonic() + self._gap_seconds
+        arguments = evaluation.arguments(number)
+        self._rate_limit.wait(count_items(self._feedback.request_for_each, arguments))
         try:
-            returned = self._feedback.function(**evaluation.arguments(number))
+            returned = self._feedback.function(**arguments)
             evaluation.end(number, wait_for(returned) if inspect.isawaitable(returned) else returned)
         except (Exception, SystemExit) as error:
             fault = None if isinstance(error, WaitEval) else provider_fault(error)

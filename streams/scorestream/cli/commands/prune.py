@@ -21,7 +21,7 @@ def prune(
     from scorestream.runtime import outbox
     from scorestream.upkeep.retention import pruning
     from scorestream.upkeep.retention.counting import Expiring, count_expiring
-    from scorestream.upkeep.retention.parts import Old, Part
+    from scorestream.upkeep.retention.parts import Part, Taken
     from scorestream.upkeep.retention.stored import stored_retention
     from scorestream.upkeep.sending import changing
     from scorestream_client.retention_settings import Retention
@@ -46,9 +46,9 @@ def prune(
                     confirm("Delete these for good?", yes)
                 with progress() as show_progress:
 
-                    def report(part: Part, old: list[Old]) -> None:
-                        for tenant_id, *_ in old:
-                            done.add(tenant_id, part)
+                    def report(_: Part, taken: list[Taken]) -> None:
+                        for tenant_id, part_name in taken:
+                            done.add(tenant_id, part_name)
                         show_progress("Pruning", done.total.total(), expiring.total.total())
 
                     pruning.prune(connection, seen, seen.now, lambda: time.sleep(0.05), report)

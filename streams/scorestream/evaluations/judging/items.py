@@ -2,12 +2,12 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from scorestream.evaluations.errors import Unscorable
-from scorestream.spans.values import parsed
+from scorestream.spans.values import as_text, parsed
 
 MOST_STATEMENTS = 20
 MOST_CRITERIA = 100
@@ -59,6 +59,16 @@ def _criterion(number: int, sent: Any) -> Criterion:
     if not (isinstance(text, str) and text.strip() and abs(points) < 1e12):
         raise Unscorable(f'Criterion {number} must be text, or an object such as {{"criterion": "...", "points": 2}}.')
     return Criterion(text, points)
+
+
+def count_items(each: str | None, texts: Mapping[str, Any]) -> int:
+    """How many things a call asks about, if it asks about `each` statement or criterion. It is at least 1."""
+    with suppress(Unscorable):
+        if each == "statement":
+            return max(1, len(statements_of(as_text(texts.get("answer") or ""))))
+        if each == "criterion":
+            return max(1, len(criteria_of(texts.get("criteria"))))
+    return 1
 
 
 def checklist_score(criteria: Sequence[Criterion], met: Sequence[float]) -> float:

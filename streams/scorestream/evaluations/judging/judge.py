@@ -15,6 +15,7 @@ from scorestream.evaluations.judging.built_in import BUILT_IN, FROM_DATA, Brief,
 from scorestream.evaluations.judging.checks import CHECKS
 from scorestream.evaluations.judging.model_judge import ModelJudge
 from scorestream.evaluations.judging.workplace import LOADING_INTO, Spent, Workplace
+from scorestream.evaluations.rate_limit import RateLimit
 from scorestream_client.errors import describe
 from scorestream_client.json_bytes import canonical, digest
 from scorestream_client.judge_settings import ModelOptions
@@ -63,6 +64,8 @@ class Judge(Feedback):
         super().__init__(function, name, selectors=selectors, **options)
         if self.model_judge:
             self.model_judge.definition_id = self.feedback_definition_id
+            self.model_judge.rate_limit = RateLimit(self.calls_per_minute)
+            self.request_for_each = brief.each
 
     @property
     def spent(self) -> Spent:

@@ -16,6 +16,7 @@ from scorestream.evaluations.judging.items import Criterion, checklist_score, cr
 from scorestream.evaluations.judging.provider import Provider, TimedOut, TooLong
 from scorestream.evaluations.judging.workplace import Spent, Workplace
 from scorestream.evaluations.outages import Unanswered
+from scorestream.evaluations.rate_limit import RateLimit
 from scorestream.scores.metrics import folded
 from scorestream.spans.values import as_text
 from scorestream_client.json_bytes import canonical, digest
@@ -29,6 +30,7 @@ _SHARE_OF_THE_TIMEOUT = 0.9
 _MOST_UNFINISHED = 2_000
 _CUT_OFF = "was cut off at max_output_tokens"
 _GOES_ON = "The judge needs many requests for this trace, and goes on with them shortly."
+_PACED = "The judge's requests wait their turn under calls_per_minute."
 
 Judged = tuple[Any, dict[str, Any]]
 """What a feedback function returns: its score, scores or category, and its meta."""
@@ -68,6 +70,7 @@ class ModelJudge:
         self.judges_quality = bool(self._scores) and brief.higher_is_better
         self.provider = Provider(model, options, workplace)
         self.definition_id = ""
+        self.rate_limit = RateLimit(None)
         self._unfinished: dict[str, _Progress] = {}
         self._lock = threading.Lock()
 
@@ -172,6 +175,9 @@ class ModelJudge:
             more = _MORE_AFTER_A_CUT if progress.unusable.get(key) == _CUT_OFF else 1
             most_tokens = self._options.max_output_tokens * more
             request = request_for(self._brief.prompt, self._choices, texts, again=again)
+            # The wait leaves the request half of the time, so that its time-out says something about the provider.
+            if not self.rate_limit.wait(most_seconds=max(0.0, progress.deadline - time.monotonic()) / 2):
+                raise WaitEval(_PACED)
             if (seconds := progress.deadline - time.monotonic()) <= 0:
                 raise WaitEval(_GOES_ON) if progress.has_advanced else TimedOut("The judge ran out of time.")
             try:

@@ -3,6 +3,7 @@
 import os
 import re
 import threading
+import time
 from datetime import UTC, datetime
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 USUAL_URL, USUAL_KEY = "https://api.openai.com/v1", "OPENAI_API_KEY"
 _LIKELY_BYTES_A_TOKEN, _FEWEST_BYTES_A_TOKEN, _LIKELY_OUTPUT_TOKENS = 4, 2, 100
 _CONNECT_SECONDS = 5
+_GATEWAY_TIMEOUTS, _MOST_TOKENS_A_SECOND = (504, 524), 2_000
 _TOO_LONG = re.compile(r"context.(length|size|window)|too (long|large)|too many (input )?tokens|exceeds the max", re.I)
 _CODE = re.compile(r"[a-z_.]{1,40}")
 """The form of an error's code. Nothing else of an error is shown, since it may quote the key or the judged text."""
@@ -70,7 +72,12 @@ class Provider:
         return cost_of(call | {"model": self.model}, datetime.now(UTC), self._workplace.settings.prices)
 
     def likely(self, request: dict[str, Any], output_tokens: int = _LIKELY_OUTPUT_TOKENS) -> Spent:
-        input_tokens = len(dumps(request)) // _LIKELY_BYTES_A_TOKEN
+        return self._priced(len(dumps(request)) // _LIKELY_BYTES_A_TOKEN, output_tokens)
+
+    def _at_most(self, request: dict[str, Any], output_tokens: int) -> Spent:
+        return self._priced(len(dumps(request)) // _FEWEST_BYTES_A_TOKEN, output_tokens)
+
+    def _priced(self, input_tokens: int, output_tokens: int) -> Spent:
         return Spent(1, input_tokens, output_tokens, self.dollars(input_tokens, output_tokens) or 0.0)
 
     def complete(self, definition_id: str, request: dict[str, Any], most_tokens: int, seconds: float) -> Completed:
@@ -82,7 +89,7 @@ class Provider:
         body = request | {"model": self.model, "max_completion_tokens": most_tokens}
         body |= {"temperature": 0} if self._takes_temperature else {}
         likely = self.likely(request)
-        most_usd = self.dollars(likely.input_tokens * _LIKELY_BYTES_A_TOKEN // _FEWEST_BYTES_A_TOKEN, most_tokens) or 0
+        most_usd, began_at = self._at_most(request, most_tokens).dollars, time.monotonic()
         timeout = openai.Timeout(seconds, connect=min(_CONNECT_SECONDS, seconds / 2))
         with self._workplace.paying(definition_id, Quote(likely.dollars, most_usd * self._most_over_quote)) as count:
             try:
@@ -90,12 +97,15 @@ class Provider:
                 reply = self.prepare().post("/chat/completions", body=body, cast_to=bytes, options={"timeout": timeout})
             except openai.APIConnectionError as error:
                 cause = type(error.__cause__).__name__
-                if not cause.startswith("Connect"):
-                    count(self.likely(request, 0))  # The server may have read the prompt, and may bill for it.
-                if cause == "ReadTimeout":
+                if cause == "ReadTimeout":  # The server may go on writing, and bill for all of it.
+                    count(self._at_most(request, most_tokens))
                     raise TimedOut("The judge's provider did not answer in time.") from None
+                if not cause.startswith("Connect"):
+                    count(self._at_most(request, _written_since(began_at, most_tokens)))
                 raise WaitEval("The judge cannot reach its provider: check base_url and the network.") from None
             except openai.APIStatusError as error:
+                if error.status_code in _GATEWAY_TIMEOUTS:
+                    count(self._at_most(request, _written_since(began_at, most_tokens)))
                 if not (error.status_code == 400 and "temperature" in body and "temperature" in error.message):
                     raise self._refusal(error) from None
                 self._takes_temperature = False  # Reasoning models take only their default.
@@ -145,6 +155,11 @@ class Provider:
         else:
             spent = self.likely(request, len(content.encode()) // _LIKELY_BYTES_A_TOKEN)
         return Completed(content, choice.get("finish_reason") == "length", _is_half_read(request, given), spent)
+
+
+def _written_since(began_at: float, most_tokens: int) -> int:
+    """The most that a model can have written for a request that was broken off. One refused at once costs little."""
+    return min(most_tokens, int((time.monotonic() - began_at) * _MOST_TOKENS_A_SECOND))
 
 
 def _is_half_read(request: dict[str, Any], counted_tokens: int) -> bool:

@@ -10,7 +10,7 @@ from scorestream.evaluations.evaluation import Verdict
 from scorestream.evaluations.feedback import Feedback
 from scorestream.evaluations.judging.workplace import AT_THE_CAP
 from scorestream.evaluations.running.judges import Judges
-from scorestream.evaluations.running.lane import Job, Lane
+from scorestream.evaluations.running.lane import Job, Lane, Repeatable
 from scorestream.evaluations.store import definitions, leases
 from scorestream.evaluations.store.leases import Completion, Lease, lease_of
 from scorestream.postgres.connection import Link, Row
@@ -103,7 +103,13 @@ class Evaluator:
     def _claiming_round(self) -> float:
         self._round(claiming=True)
         self._take_up()
+        for lane in self.lanes.values():
+            lane.vet_probe(self._is_stored)
         return min(_IDLE_SECONDS, self._renew_seconds)
+
+    def _is_stored(self, call: Repeatable) -> bool:
+        with self._link.use() as connection:
+            return leases.keeps_text(connection, call.lease, call.inputs_hash)
 
     def _take_up(self) -> None:
         """Fill the room that due results have left with results that were put off at the cap."""

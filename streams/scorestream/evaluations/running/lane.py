@@ -5,7 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Hashable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -15,11 +15,13 @@ from scorestream.evaluations.blame import PROBE, Blame
 from scorestream.evaluations.errors import Hopeless, SkipEval, Unscorable, WaitEval
 from scorestream.evaluations.evaluation import Evaluation, Verdict
 from scorestream.evaluations.feedback import Feedback
+from scorestream.evaluations.judging.items import count_items
 from scorestream.evaluations.judging.workplace import AT_THE_CAP
 from scorestream.evaluations.returns import Aggregated
 from scorestream.evaluations.running.judges import Judges
 from scorestream.evaluations.running.stand_ins import PLAIN_AGGS
 from scorestream.evaluations.running.tasks import Answer, Question, Task
+from scorestream.evaluations.store.leases import Lease, lease_of
 from scorestream.postgres.connection import Row
 from scorestream_client.json_bytes import loads
 from scorestream_schemas import ResultStatus
@@ -43,6 +45,15 @@ class Job:
 
 
 @dataclass(eq=False)
+class Repeatable:
+    """A call that has succeeded, with what finds its stored result."""
+
+    arguments: dict[str, Any]
+    lease: Lease
+    inputs_hash: str | None
+
+
+@dataclass(eq=False)
 class _Call:
     job: Job
     evaluation: Evaluation
@@ -58,8 +69,8 @@ class _Call:
 class Lane:
     """`run` owns the state. Other threads only put steps in its inbox, and read counts."""
 
-    def __init__(self, feedback: Feedback, judges: Judges, on_verdict: Callable[[], None]) -> None:
-        self.feedback, self._judges, self._on_verdict = feedback, judges, on_verdict
+    def __init__(self, feedback: Feedback, judges: Judges, wake_evaluator: Callable[[], None]) -> None:
+        self.feedback, self._judges, self._wake_evaluator = feedback, judges, wake_evaluator
         self._concurrency = judges.concurrency(feedback)
         self._gap_seconds = 60 / feedback.calls_per_minute if feedback.calls_per_minute else 0.0
         self._inbox: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
@@ -68,7 +79,9 @@ class Lane:
         self._added = self._planned = self._running = self._faults_in_a_row = 0
         self._added_at = self._next_call_at = 0.0
         self._paused = self._is_probing = False
-        self._blame = Blame()
+        self._blame = Blame[Repeatable]()
+        self._proposed: tuple[Repeatable, _Call] | None = None
+        """The call that a probe would repeat, and the probe, until Postgres has said that its text is still stored."""
         self._rest_until, self._why_resting = 0.0, ""
         """Until when the judge or its provider has asked for no more calls, and why."""
         monitoring.HUNG_CALLS.labels(feedback.name).set_function(partial(judges.hung_calls, feedback))
@@ -95,6 +108,12 @@ class Lane:
     def add(self, job: Job, body: str | None) -> None:
         self._added, self._added_at = self._added + 1, time.monotonic()
         self._inbox.put(partial(self._plan, job, body))
+
+    def vet_probe(self, is_stored: Callable[[Repeatable], bool]) -> None:
+        """Let a proposed probe begin, unless the text that it would send has been erased or has expired."""
+        if proposed := self._proposed:
+            may_begin, self._proposed = is_stored(proposed[0]), None
+            self._inbox.put(partial(self._vetted, *proposed, may_begin))
 
     def pause(self) -> None:
         """Begin no more calls."""
@@ -140,10 +159,18 @@ class Lane:
                 continue
             arguments = call.evaluation.arguments(call.number) if call.probe is None else call.probe
             self._ask(partial(self._answered, call, arguments, now), arguments=arguments)
-            self._next_call_at = now + self._gap_seconds
-            if not self._is_probing and (probe := self._blame.probe_for(call.key, now)) is not None:
-                self._is_probing = True
-                self._waiting.appendleft(_Call(call.job, call.evaluation, call.number, probe))
+            if self._gap_seconds:
+                self._next_call_at = now + self._gap_seconds * count_items(self.feedback.request_for_each, arguments)
+            if not self._is_probing and (earlier := self._blame.probe_for(call.key, now)):
+                self._is_probing, self._proposed = True, (earlier, replace(call, probe=earlier.arguments))
+                self._wake_evaluator()
+
+    def _vetted(self, earlier: Repeatable, probe: _Call, may_begin: bool) -> None:
+        if may_begin:
+            self._waiting.appendleft(probe)
+        else:
+            self._blame.forget(earlier)
+            self._is_probing = False
 
     def _ask(self, then: Callable[[Answer], None], **question: Any) -> None:
         def answered(answer: Answer) -> None:
@@ -159,7 +186,8 @@ class Lane:
         self._ended_at.append(now)
         self._faults_in_a_row = self._faults_in_a_row + 1 if must_wait and answer.why not in AT_THE_CAP else 0
         if answer.status == "done":
-            self._blame.succeeded(call.key, arguments, began_at, answer.seconds)
+            repeatable = Repeatable(arguments, lease_of(call.job.claim), call.evaluation.inputs_hash)
+            self._blame.succeeded(call.key, repeatable, began_at, answer.seconds)
         elif answer.status == "outage":
             self._blame.faulted(call.key, answer.why, began_at)
         if must_wait and now + answer.seconds > self._rest_until:
@@ -192,7 +220,7 @@ class Lane:
 
     def _settle(self, job: Job, verdict: Verdict) -> None:
         job.verdict = verdict
-        self._on_verdict()
+        self._wake_evaluator()
 
 
 def _error(answer: Answer, job: Job) -> Exception | None:

@@ -24,6 +24,7 @@ def outline(feedback: Feedback) -> dict[str, Any]:
         "max_attempts": feedback.max_attempts,
         "retry_failed": None if retry_failed is None else retry_failed.total_seconds(),
         "isolate": feedback.isolate,
+        "request_for_each": feedback.request_for_each,
     }
 
 
@@ -31,7 +32,9 @@ def stand_in(outlined: dict[str, Any]) -> Feedback:
     """A Feedback with the same definition and id."""
     options = dict(outlined)
     function, agg, has_plain_agg = options.pop("function"), options.pop("agg"), options.pop("has_plain_agg")
+    request_for_each = options.pop("request_for_each")
     feedback = Feedback(_absent(function), agg=_absent(agg), **options)
+    feedback.request_for_each = request_for_each
     if has_plain_agg:
         feedback.agg = PLAIN_AGGS[agg]
     return feedback

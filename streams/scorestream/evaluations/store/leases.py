@@ -81,6 +81,11 @@ def claim(transaction: Transaction, wanted: Mapping[str, int], settings: Evaluat
     return sorted(claims, key=lambda row: now - row["owed_at"] if row["error"] in AT_THE_CAP else timedelta.min)
 
 
+def keeps_text(connection: Connection, lease: Lease, inputs_hash: str | None) -> bool:
+    """Whether the text that was judged under a lease is still stored. Erasure and expiry both take a result's calls."""
+    return bool(connection.tuples(_SQL["keeps_text"], (*lease, inputs_hash)))
+
+
 def take_up(connection: Connection, definition_id: str, most: int) -> int:
     """Make the newest of the results that were put off at the cap due now. Returns how many."""
     return connection.execute(_SQL["take_up"], {"id": definition_id, "most": most, "reasons": [*AT_THE_CAP]}).rowcount

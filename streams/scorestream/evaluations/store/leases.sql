@@ -33,6 +33,11 @@ RETURNING e.tenant_id, e.trace_urn, e.name, e.version, e.feedback_result_id, e.f
           (SELECT o.body::text FROM scorestream.standing_outcomes o
            WHERE o.trace_urn = e.trace_urn AND o.tenant_id = e.tenant_id AND o.version = e.version) AS body
 
+-- name: keeps_text
+SELECT true FROM scorestream.results
+WHERE tenant_id = %s AND trace_urn = %s AND NOT outside AND record_id = %s
+  AND (lease = %s OR inputs_hash = %s AND calls <> '[]') IS true
+
 -- name: take_up
 -- A result that was put off is due when it would be overdue, so the one that is due last is the newest. It is made
 -- due first: the two days ahead are turned round, into the last fraction of a second.

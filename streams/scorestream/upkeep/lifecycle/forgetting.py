@@ -48,9 +48,10 @@ def forget_names(connection: Connection) -> None:
     evaluations.forget_names(connection)
 
 
-def edit_traces(connection: Connection, table: Table, edit: Edit, traces: Collection[Trace]) -> int:
-    """Make an edit to these traces' rows, and count those."""
-    return connection.execute(_of_traces(table, edit).encode(), _named(traces)).rowcount if traces else 0
+def edit_traces(connection: Connection, table: Table, edit: Edit, traces: Collection[Trace]) -> list[str]:
+    """Make an edit to these traces' rows. Returns the tenant of each row."""
+    statement = f"{_of_traces(table, edit)} RETURNING w.tenant".encode()
+    return [tenant for (tenant,) in connection.tuples(statement, _named(traces))] if traces else []
 
 
 def _expire(connection: Connection, table: Table, forgetting: Forgetting) -> list[TupleRow]:
@@ -69,7 +70,7 @@ def _erase(connection: Connection, table: Table, forgetting: Forgetting) -> list
             naming = forgetting.some(connection, _change_some(table, table.mentions), tenant=tenant, urns=urns)
             lost += naming if table.mentions.set is None else []
     if table.erased_text:
-        stripped = edit_traces(connection, table, table.erased_text, forgetting.stripped)
+        stripped = len(edit_traces(connection, table, table.erased_text, forgetting.stripped))
     if table.counted_as:
         forgetting.counts[table.counted_as] += len(lost) + stripped
     return lost

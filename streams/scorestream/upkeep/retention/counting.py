@@ -10,9 +10,10 @@ from scorestream.postgres.database import snapshot
 from scorestream.postgres.statements import statements
 from scorestream.scores.horizons import Horizons, RetentionKind
 from scorestream.upkeep.retention.finding import horizon_parameters, sql_of
-from scorestream.upkeep.retention.parts import STRAYS, TEXT, TRACES, Part
+from scorestream.upkeep.retention.parts import STRAYS, TEXT, TRACES, Part, followers
 
 COUNTED = ("traces", "strays", *(part.name for part in TEXT))
+_COUNTED_AS = {part.name: "traces" for part in TRACES} | {part.name: "strays" for part in STRAYS}
 
 
 def _all_of(parts: Iterable[Part]) -> str:
@@ -21,7 +22,20 @@ def _all_of(parts: Iterable[Part]) -> str:
     )
 
 
-_SQL = statements(__file__, TRACES=_all_of(TRACES), STRAYS=_all_of(STRAYS), TEXT=_all_of(TEXT))
+def _all_text() -> str:
+    """A row that is old and also follows another part's is listed once."""
+    following = (
+        f"""SELECT x.*, '{counted_as}' FROM ({sql_of(part)["all"].decode()}) p JOIN (
+            SELECT tenant_id, trace_urn, tableoid, ctid FROM scorestream.{table.name} x WHERE {edit.where}
+        ) x USING (tenant_id, trace_urn)"""
+        for part in TEXT
+        for table, edit, counted_as in followers(part.name)
+        if counted_as
+    )
+    return " UNION ".join([_all_of(TEXT), *following])
+
+
+_SQL = statements(__file__, TRACES=_all_of(TRACES), STRAYS=_all_of(STRAYS), TEXT=_all_text())
 
 
 @dataclass
@@ -30,8 +44,8 @@ class Expiring:
 
     tenants: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
 
-    def add(self, tenant_id: str, part: Part) -> None:
-        self.tenants[tenant_id]["traces" if part in TRACES else "strays" if part in STRAYS else part.name] += 1
+    def add(self, tenant_id: str, part_name: str) -> None:
+        self.tenants[tenant_id][_COUNTED_AS.get(part_name, part_name)] += 1
 
     @property
     def total(self) -> Counter[str]:

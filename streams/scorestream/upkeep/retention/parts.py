@@ -1,12 +1,12 @@
 """The parts of the database that expire, as the tables declare them: how old rows are found, and what is done."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 from functools import partial
 from typing import NamedTuple
 
 from scorestream.postgres.connection import columns
-from scorestream.postgres.lifecycle import Expiry, Table
+from scorestream.postgres.lifecycle import Edit, Expiry, Table
 from scorestream.postgres.statements import statements
 from scorestream.scores.horizons import Horizons, RetentionKind
 from scorestream.scores.store.forgetting import Forgetting
@@ -19,6 +19,8 @@ _SQL = statements(__file__)
 
 Old = tuple[str, str, datetime]
 """A row's tenant_id, its trace_urn or id, and its tenant's horizon."""
+Taken = tuple[str, str]
+"""The tenant_id of a row that went or lost its text, and the name of the part that counts it."""
 
 _OLD_ROWS = "unnest(%b::text[], %b::text[], %b::timestamptz[]) AS h(tenant, row_key, at)"
 
@@ -33,7 +35,8 @@ class Part(NamedTuple):
     """The SQL for the rows that the part covers, which its index holds. `expire` must take a row out of them."""
     ready: str
     """The SQL for whether the row `x` may go, given its tenant's horizon `h.at`, which as a version is `h.version`."""
-    expire: Callable[[Transaction, list[Old]], object]
+    expire: Callable[[Transaction, list[Old]], list[Taken] | None]
+    """It returns the rows of other parts that lost their text with these."""
     key: str = "trace_urn"
     has_own_index: bool = True
     settled: str | None = None
@@ -72,15 +75,24 @@ def expiring(table: Table, expiry: Expiry) -> bytes:
     return change(table, expiry.edit, among, _OLD_ROWS).encode()
 
 
-def _expire(table: Table, expiry: Expiry, transaction: Transaction, old: list[Old]) -> None:
+def _expire(table: Table, expiry: Expiry, transaction: Transaction, old: list[Old]) -> list[Taken]:
     traces = [row[:2] for row in old]
     if expiry.instead:
         expiry.instead(transaction, Forgetting(traces=traces, expired=True))
     else:
         transaction.connection.execute(expiring(table, expiry), columns(old, 3))
-    for other in TABLES:
-        if edit := other.follows.get(expiry.name):
-            edit_traces(transaction.connection, other, edit, traces)
+    taken: list[Taken] = []
+    for other, edit, counted_as in followers(expiry.name):
+        tenants = edit_traces(transaction.connection, other, edit, traces)
+        taken += [(tenant, counted_as) for tenant in tenants if counted_as]
+    return taken
+
+
+def followers(name: str) -> Iterator[tuple[Table, Edit, str | None]]:
+    """The edits that follow a part's. One that takes text which also expires by itself is counted under that name."""
+    for table in TABLES:
+        if edit := table.follows.get(name):
+            yield table, edit, table.expired_text.name if table.expired_text and edit.set else None
 
 
 def _part(table: Table, expiry: Expiry, kept: RetentionKind, ready: str = "true") -> Part:

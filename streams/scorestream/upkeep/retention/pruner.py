@@ -7,7 +7,7 @@ from scorestream import monitoring
 from scorestream.postgres.connection import Link
 from scorestream.runtime.barrier import POLL_SECONDS, barrier, explained
 from scorestream.runtime.health import Health
-from scorestream.upkeep.retention.parts import PARTS, TRACES, Old, Part
+from scorestream.upkeep.retention.parts import PARTS, TRACES, Part, Taken
 from scorestream.upkeep.retention.pruning import prune
 from scorestream.upkeep.retention.stored import StoredRetention, stored_retention
 from scorestream_client.kafka.cluster import Cluster
@@ -46,14 +46,14 @@ class Pruner:
                 prune(connection, seen, seen.now, self._pause, self._after_step, map(Part.for_workers, PARTS))
         return _OFF_SECONDS if seen is None else _LOOK_SECONDS
 
-    def _after_step(self, part: Part, old: list[Old]) -> None:
+    def _after_step(self, part: Part, taken: list[Taken]) -> None:
         """Rest for as long as the step took, which leaves Postgres to the batches half of the time."""
         if part in TRACES:
-            monitoring.PRUNED_TRACES.inc(len(old))
+            monitoring.PRUNED_TRACES.inc(len(taken))
         seconds = time.monotonic() - self._began
-        if not old:
+        if not taken:
             self._searched_seconds += seconds
-        self._pause(min(1.0, seconds) if old else 0)
+        self._pause(min(1.0, seconds) if taken else 0)
 
     def _pause(self, seconds: float = POLL_SECONDS) -> None:
         self._health.pause(_PART, seconds)

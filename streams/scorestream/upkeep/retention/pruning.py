@@ -16,7 +16,7 @@ from scorestream.scores.horizons import Horizons
 from scorestream.scores.store import transactions
 from scorestream.upkeep.retention.finding import Place, first_places, is_pruned, next_page
 from scorestream.upkeep.retention.indexes import missing_indexes
-from scorestream.upkeep.retention.parts import PARTS, Old, Part
+from scorestream.upkeep.retention.parts import PARTS, Old, Part, Taken
 from scorestream.upkeep.retention.stored import StoredRetention, move_horizons, note_pruned
 from scorestream_client.errors import Unavailable
 from scorestream_client.kafka.topics import INPUTS
@@ -26,7 +26,7 @@ _LEAST_ROWS = 400
 
 NO_INDEXES = "The indexes that pruning needs are missing: run `scorestream init`."
 
-OnPruned = Callable[[Part, list[Old]], None]
+OnPruned = Callable[[Part, list[Taken]], None]
 """Is called after each search and each step, with the rows that it took."""
 
 
@@ -63,23 +63,24 @@ def _prune_part(
         places = first_places(connection, part, horizons)
     report(part, [])
     if places:
-        taken: list[Old] = []
+        taken: list[Taken] = []
         with _in_snapshots(connection):
             in_steps(partial(_step, connection, part, places, taken, pause), _LEAST_ROWS, partial(report, part, taken))
 
 
 def _step(
-    connection: Connection, part: Part, places: list[Place], taken: list[Old], pause: Callable[[], None], size: int
+    connection: Connection, part: Part, places: list[Place], taken: list[Taken], pause: Callable[[], None], size: int
 ) -> bool:
     """Do the next page, move `places` past it, and put its rows in `taken`. Returns whether there is more."""
     old: list[Old] = []
+    followed = None
     with transactions.shared(connection) as transaction:
         if has_turn := connection.value(_SQL["take_turn"]):
             give_way(connection)
             old, left = next_page(connection, part, places, size)
             if old:
-                part.expire(transaction, old)
-    taken[:] = old
+                followed = part.expire(transaction, old)
+    taken[:] = [*((row[0], part.name) for row in old), *(followed or ())]
     if has_turn:
         places[:] = left
     else:
