@@ -2,8 +2,11 @@
 
 import pytest
 
+from scorestream import Judge
 from tests.support.spans import agent, call, new_trace, protobuf, run, said, span, stored_outcome, tool
 from tests.support.waiting import eventually
+
+_CALLS_A_TOOL = {"type": "tool_call", "id": "1", "name": "find", "arguments": {}}
 
 
 @pytest.fixture(scope="module")
@@ -66,6 +69,24 @@ def test_each_outcome_after_a_provisional_one_begins_the_window_anew(site):
     assert ends == sorted(set(ends))
     send(site, span(9, 2, 5, 6, tool("late"), trace=trace))
     assert site.sql(query, trace)[0]["due_at"] == ends[-1]
+
+
+@pytest.mark.parametrize(
+    ("parts", "status"),
+    [
+        ([_CALLS_A_TOOL], "skipped"),
+        ([{"type": "text", "content": "Let me look."}, _CALLS_A_TOOL], "skipped"),
+        ([{"type": "text", "content": "Oslo."}], "done"),
+    ],
+)
+def test_a_provisional_outcome_is_judged_only_if_it_has_an_answer(parts, status, site):
+    trace, judge = new_trace(), Judge("valid_json")
+    asked = call([said("user", "Where?")], [{"role": "assistant", "parts": parts}])
+    send(site, span(3, 2, 1, 2, asked, trace=trace))
+    give_up(site, trace)
+    assert judge.run(stored_outcome(site, trace)).status == status
+    send(site, span(2, None, 1, 3, agent(), trace=trace))
+    assert judge.run(stored_outcome(site, trace)).result == 0
 
 
 def test_an_outcome_that_changes_after_its_reward_is_late_and_a_repeat_is_not(site):

@@ -10,6 +10,7 @@ from typing import Any
 
 from scorestream.evaluations.selectors import Selector
 from scorestream.spans.transcript import ToolUse, Transcript, Turn, transcript_of
+from scorestream.spans.unfinished import UNFINISHED
 from scorestream.spans.values import as_dict
 
 Outcome = Mapping[str, Any]
@@ -28,9 +29,10 @@ def _question(outcome: Outcome) -> str | None:
 
 
 def _answer(outcome: Outcome) -> Any:
-    """It is "" where the run was heard and gave no answer, and None where the answer was not captured."""
+    """It is "" where the run was heard and gave no answer, and None where the answer was not captured or is to come."""
     transcript = transcript_of(outcome)
-    if not _captured(transcript.answer, outcome, "output"):
+    is_to_come = as_dict(outcome.get("incomplete_text")).get("output") == UNFINISHED
+    if is_to_come or not _captured(transcript.answer, outcome, "output"):
         return None
     if transcript.answer and transcript.answer.strip():
         return transcript.answer

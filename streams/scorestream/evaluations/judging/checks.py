@@ -12,7 +12,7 @@ from scorestream_schemas.secret_patterns import API_KEY
 
 Checked = tuple[bool, dict[str, str]]
 
-NO_ANSWER = "The answer was not captured."
+NO_ANSWER = "The answer was not captured, or the run has yet to give it."
 _REDACTED_KEY = "[api_key]"
 """What `[redact]` leaves of a key."""
 

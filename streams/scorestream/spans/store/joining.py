@@ -22,6 +22,7 @@ from scorestream.spans.completeness import awaited_span
 from scorestream.spans.fitting import fit
 from scorestream.spans.span import Span
 from scorestream.spans.store.loading import Waiting, load
+from scorestream.spans.unfinished import marked_if_unanswered
 from scorestream.spans.values import as_dict, as_list
 from scorestream_client.json_bytes import digest
 from scorestream_client.kafka.topics import Outgoing
@@ -63,6 +64,8 @@ def draft(one: Waiting, spans: list[Span], *, is_patient: bool, is_erased: bool 
         return Draft(one, awaited, is_running=True)
     if (fields := assemble(spans)) is None:
         return Draft(one, awaited)
+    if awaited is not None:
+        fields = marked_if_unanswered(fields)
     body, misfits = fit((_without_personal(fields) if is_erased else fields) | {"tenant_id": one.tenant_id})
     return Draft(one, awaited, body=body, misfits=misfits)
 
