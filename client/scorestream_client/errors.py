@@ -53,6 +53,12 @@ def describe(error: "ValidationError") -> str:
     return "; ".join(faults)
 
 
+def in_own_words(reason: str, **names: str) -> str:
+    """A reason that begins `field: `, with the field as this caller's user knows it, where `names` has that."""
+    field, _, fault = reason.partition(": ")
+    return f"{names[field]} {fault}" if field in names else reason
+
+
 class DeliveryError(Unavailable):
     """Kafka has not acknowledged some events: `failed` were given up on, and `queued` are still being tried."""
 

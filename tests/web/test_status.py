@@ -3,7 +3,9 @@
 import re
 
 import pytest
+from pydantic import TypeAdapter
 
+from scorestream.upkeep.lag_reply import LagReport
 from tests.support.metrics import samples
 from tests.support.serving import client_of
 from tests.support.waiting import eventually
@@ -43,6 +45,7 @@ def tiles(client):
 def test_heavy_events_that_wait_are_counted_wherever_lag_is_and_old_ones_are_behind(site, client):
     site.sql(WAITING, -3600)
     report = client.get("/v1/lag").json()
+    assert TypeAdapter(LagReport).validate_python(report) == report
     assert (report["verdict"], report["lag"], report["deferred"], report["deferred_seconds"]) == ("ok", 0, 3, 0)
 
     site.sql(WAITING, 600)

@@ -1,15 +1,14 @@
 """Getting rewards from `scorestream serve`, with only the standard library's HTTP."""
 
-import ssl
 import threading
 import time
 from http.client import HTTPException
 from typing import Any, NamedTuple
 from urllib.parse import quote, urlsplit
-from urllib.request import HTTPHandler, HTTPSHandler, OpenerDirector, ProxyHandler, Request
 
 from scorestream_client.errors import InvalidEvent, SettingsError, Unavailable
 from scorestream_client.json_bytes import loads
+from scorestream_client.plain_http import Http
 from scorestream_client.training.calls import Exchange, PendingCall, Trace, log
 from scorestream_schemas import Reward
 
@@ -66,12 +65,7 @@ class HttpExchange(Exchange):
     """The outcomes of calls that come together go in one request. The route is idempotent, so any may be repeated."""
 
     def __init__(self, server: RewardServer) -> None:
-        self._server = server
-        # This opener returns a reply of any status, and follows no redirect, which would carry the key elsewhere.
-        self._opener = OpenerDirector()
-        self._opener.add_handler(ProxyHandler())
-        self._opener.add_handler(HTTPHandler())
-        self._opener.add_handler(HTTPSHandler(context=_tls_for(server.url)))
+        self._server, self._http = server, Http(server.url)
         self._lock = threading.Lock()
         self._queue: list[_Owed] = []
         self._lanes = 0
@@ -185,20 +179,12 @@ class HttpExchange(Exchange):
         # The caller checks the set-up itself, since it remembers its earlier batches and the server does not.
         query = f"check_setup=false&timeout_seconds={wait_seconds:.3f}"
         url = f"{self._server.url}/v1/tenants/{quote(batch[0].trace[0], safe='')}/rewards?{query}"
-        request = Request(
-            url, b"[]" if is_empty else b"[%s]" % b",".join(owed.outcome for owed in batch), self._server.headers
-        )
-        with self._opener.open(request, timeout=wait_seconds + _REPLY_SECONDS) as reply:
-            status, body = reply.status, reply.read()
+        outcomes = b"[]" if is_empty else b"[%s]" % b",".join(owed.outcome for owed in batch)
+        status, body, *_ = self._http.send(url, outcomes, self._server.headers, wait_seconds + _REPLY_SECONDS)
         try:
             return status, loads(body)
         except ValueError:
             return status, None
-
-
-def _tls_for(url: str) -> ssl.SSLContext | None:
-    """Loading the trusted certificates is slow, so it is done once, and only where they are needed."""
-    return ssl.create_default_context() if urlsplit(url).scheme == "https" else None
 
 
 def _give(batch: list[_Owed], rewards: list[Any]) -> list[_Owed]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple, Self
 
-from scorestream_client.errors import InvalidEvent, SettingsError
+from scorestream_client.errors import InvalidEvent, SettingsError, in_own_words
 from scorestream_client.json_bytes import canonical, digest
 from scorestream_client.redaction import redactor_for
 from scorestream_client.settings import Settings, read_variable, settings_for
@@ -95,7 +95,7 @@ class RewardFunction:
         try:
             fill([{}], self._defaults, tenant_id)
         except InvalidEvent as error:
-            raise SettingsError(f"Mend RewardFunction's {str(error).replace('offline_run', 'run_id')}.") from None
+            raise SettingsError(f"Mend RewardFunction's {in_own_words(str(error), offline_run='run_id:')}.") from None
         if not named:
             log.warning("This run is named %s. To name it yourself, set SCORESTREAM_RUN or run_id.", self.run_id)
         self.__name__ = name

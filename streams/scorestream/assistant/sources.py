@@ -4,7 +4,6 @@ from collections.abc import Callable
 from http.client import HTTPException
 from typing import Any
 from urllib.parse import quote, urlencode
-from urllib.request import HTTPHandler, HTTPSHandler, OpenerDirector, ProxyHandler, Request
 
 import orjson
 
@@ -13,6 +12,7 @@ from scorestream.postgres.database import database, snapshot
 from scorestream.reports.tenants import one_tenant
 from scorestream_client.errors import ScorestreamError, SettingsError, Unavailable
 from scorestream_client.json_bytes import dumps, loads
+from scorestream_client.plain_http import Http
 from scorestream_client.query_errors import QueryError
 from scorestream_client.settings import load_settings
 from scorestream_client.training.http_exchange import RewardServer
@@ -46,15 +46,12 @@ def from_server(url: str, key: str | None, tenant_id: str) -> Source:
             "Give --url as the address of `scorestream serve` and nothing else, such as https://scores.example.com, "
             "and the key as `scorestream keys create` prints it."
         ) from None
-    opener = OpenerDirector()  # It follows no redirect, which would carry the key elsewhere.
-    for handler in (ProxyHandler(), HTTPHandler(), HTTPSHandler()):
-        opener.add_handler(handler)
+    http = Http(server.url)
 
     def ask(tool: Tool, typed: dict[str, Any]) -> Any:
         address = f"{server.url}/v1/tenants/{quote(tenant_id, safe='')}/{tool.route}?{urlencode(typed, doseq=True)}"
         try:
-            with opener.open(Request(address, headers=server.headers), timeout=_REPLY_SECONDS) as reply:
-                status, body = reply.status, reply.read()
+            status, body, *_ = http.send(address, None, server.headers, _REPLY_SECONDS)
         except (OSError, HTTPException) as error:
             raise Unavailable(f"{server.url} does not answer ({getattr(error, 'reason', error)}).") from None
         try:

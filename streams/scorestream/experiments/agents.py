@@ -15,11 +15,11 @@ from typing import Any, Protocol
 from urllib.parse import urlsplit
 
 from scorestream.evaluations.awaiting import start_loop
-from scorestream.experiments.http import Http
 from scorestream.experiments.tasks import Task
 from scorestream.experiments.tracing import Tracing, traceparent
 from scorestream_client.errors import ScorestreamError
 from scorestream_client.json_bytes import dumps, loads
+from scorestream_client.plain_http import Http
 from scorestream_client.trimming import cut_text, plain_text
 
 _STUCK_SECONDS = 1

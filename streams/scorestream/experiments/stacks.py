@@ -7,7 +7,6 @@ from http.client import HTTPException
 from typing import Any, Protocol, cast
 from urllib.parse import quote, urlencode
 
-from scorestream.experiments.http import Http
 from scorestream.kafka.publisher import Publisher
 from scorestream.postgres.database import database
 from scorestream.reports.tenants import one_tenant
@@ -15,6 +14,7 @@ from scorestream.runs.comparison import RunTasksQuery, RunTasksReply, compare_ta
 from scorestream_client.errors import ScorestreamError, SettingsError, Unavailable
 from scorestream_client.json_bytes import loads
 from scorestream_client.kafka.topics import Outgoing
+from scorestream_client.plain_http import Http
 from scorestream_client.query_errors import NotFound, QueryError
 from scorestream_client.settings import Settings, read_variable
 from scorestream_client.training.http_exchange import RewardServer

@@ -82,10 +82,13 @@ class RowEncoder:
     def _too_old(self, fields: dict[str, Any], event: ExecutionOutcome | FeedbackSignal) -> list[Caution]:
         """It is sent all the same, since the worker decides."""
         if fields.get("timestamp") is not None and event.timestamp and (horizons := self.horizons()):
-            times = event.tenant_id, event.timestamp, datetime.now(UTC)
-            if horizons.refuses(*times, is_offline=bool(getattr(event, "offline_run", None))):
+            from scorestream.scores.store.gate import by_age  # It loads Postgres's driver.
+
+            is_offline = bool(getattr(event, "offline_run", None))
+            verdict = by_age(horizons, event.tenant_id, event.timestamp, datetime.now(UTC), is_offline)
+            if verdict.is_too_old:
                 return [Caution("timestamp", _NOT_COUNTED, "traces")]
-            if horizons.strips(*times):
+            if verdict.text_expired:
                 return [Caution("timestamp", _NO_TEXT, "payloads")]
         return []
 

@@ -1,12 +1,13 @@
 """Files that people publish by mistake, known by their first bytes, with how to convert each."""
 
 import re
+from string import Template
 
 from scorestream_client.errors import ScorestreamError
 
 _SAVE_AS = 'save the sheet as "CSV UTF-8"'
 PUBLISH = "publish KIND -"
-_PIPE = f"pipe it in, as in `{{}} | scorestream {PUBLISH}`"
+_PIPE = "pipe it in, as in `{} | scorestream $command`"
 _PANDAS = 'convert it with `pandas.{}(FILE).to_json("events.jsonl", orient="records", lines=True, date_format="iso")`'
 _FORMATS = (
     (rb"PK\x03\x04", "an xlsx or ods workbook, or another ZIP archive", f"{_SAVE_AS}, or unzip it"),
@@ -33,4 +34,4 @@ def refuse_other_formats(start: bytes, command: str = PUBLISH) -> None:
     """Raises ScorestreamError if a file that starts so is not text in UTF-8."""
     for pattern, name, advice in _FORMATS:
         if re.match(pattern, start):
-            raise ScorestreamError(f"The file is {name}: {advice.replace(PUBLISH, command)}.")
+            raise ScorestreamError(f"The file is {name}: {Template(advice).substitute(command=command)}.")

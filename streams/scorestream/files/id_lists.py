@@ -13,7 +13,7 @@ from scorestream.files.csv_rows import DELIMITERS, HEADER_WITHIN_LINES, cell_row
 from scorestream.files.formats import refuse_other_formats
 from scorestream.files.ids import check_not_rounded, doubt_about
 from scorestream.files.rows import ROW_CHARACTERS, Refusal, pieces_of, whole_lines
-from scorestream_client.errors import ScorestreamError
+from scorestream_client.errors import ScorestreamError, in_own_words
 from scorestream_schemas.fields import check_id
 from scorestream_schemas.spelling import squashed
 
@@ -103,7 +103,7 @@ def _table(
         raise _refused(first, f"the header has {near[0]}: name that column tenant_id, or delete it")
     for row in cell_rows(iter(lines), delimiter):
         if isinstance(row, Refusal):
-            raise _refused(row.line, row.reason.replace("message: ", "the row "))
+            raise _refused(row.line, in_own_words(row.reason, message="the row"))
         line, cells = row[0], [cell.strip() for cell in row[1]]
         if not any(cells) or [*map(squashed, cells)] == header:  # Files joined with `cat` repeat the header.
             continue

@@ -29,7 +29,7 @@ def is_declared_differently(metric: str, old: Rules, new: Rules) -> bool:
 
 
 def placed_on(connection: Connection, traces: list[Trace]) -> list[TupleRow]:
-    """The tenant_id, id and metric of each signal that is placed on these traces."""
+    """The tenant_id, id and metric of each signal that counts on these traces."""
     return connection.tuples(_SQL["on_traces"], columns(traces, 2))
 
 

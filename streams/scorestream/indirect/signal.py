@@ -41,7 +41,7 @@ class IndirectSignal:
     versions: dict[str, str] = field(default_factory=dict)
     """The versions of the whole signal and of each field that was amended after it."""
     trace_urn: str | None = None
-    """The trace that it is placed on. None while its session has no trace."""
+    """The trace that it counts on. None while its session has no trace."""
     counted_as: str | None = None
     """The source of its record on that trace. None if it has no record there."""
     metric: str | None = None
@@ -128,7 +128,7 @@ def as_record(indirect: IndirectSignal, reading: Reading, version: str) -> tuple
 
 
 def as_retraction(indirect: IndirectSignal, now: datetime, version: str) -> tuple[FeedbackSignal, Record]:
-    """What takes back the record that the signal has where it is placed."""
+    """What takes back the record that the signal has on its present trace."""
     signal = FeedbackSignal.model_validate(
         {name: getattr(indirect, name) for name in ("tenant_id", "trace_urn", "id", "metric")}
         | {"feedback_source": indirect.counted_as, "retracted": True}

@@ -15,7 +15,7 @@ from scorestream.scores.figures import TraceRow
 from scorestream.scores.messages import metrics_that_fit
 from scorestream.scores.metrics import folded, unscored_metrics
 from scorestream.scores.records import Trace
-from scorestream.scores.store.gate import Facts, verdicts
+from scorestream.scores.store.gate import Facts, by_age, verdicts
 from scorestream.scores.store.run_changes import note_steps, note_steps_of
 from scorestream.scores.store.traces import summaries
 from scorestream.scores.store.transactions import Transaction
@@ -117,10 +117,9 @@ def adopt(transaction: Transaction, rewards: list[Reward]) -> int:
     judged = list(zip(rewards, verdicts(transaction, facts), strict=True))
     # A reward from before the horizon has expired, unless its outcome is still stored.
     old = {(r.tenant_id, r.trace_urn) for r, verdict in judged if verdict.is_too_old}
-    if horizons := transaction.horizons:  # A reward does not say whether its trace was offline.
-        old |= {
-            (f.tenant_id, f.trace_urn or "") for f in facts if horizons.refuses(f.tenant_id, f.time, is_offline=True)
-        }
+    for fact in facts:  # A reward does not say whether its trace was offline.
+        if by_age(transaction.horizons, fact.tenant_id, fact.time, is_offline=True).is_too_old:
+            old.add((fact.tenant_id, fact.trace_urn or ""))
     expired = old and old - summaries(transaction.connection, text_columns(old, 2)).keys()
     kept = [
         r.model_dump() for r, verdict in judged if not (verdict.trace_erased or (r.tenant_id, r.trace_urn) in expired)

@@ -64,14 +64,6 @@ class Horizons(Section):
     def of(self, tenant_id: str) -> Pair:
         return self.tenants.get(tenant_id, self.general)
 
-    def refuses(
-        self, tenant_id: str, time: datetime, arrived_at: datetime | None = None, *, is_offline: bool = False
-    ) -> bool:
-        return self.of(tenant_id).of_traces(is_offline).has_passed(time, arrived_at)
-
-    def strips(self, tenant_id: str, time: datetime, arrived_at: datetime | None = None) -> bool:
-        return self.of(tenant_id).payloads.has_passed(time, arrived_at)
-
     def latest(self, kept: RetentionKind, tenant_id: str | None = None) -> datetime | None:
         """A tenant's horizon, or the latest of any tenant. None means that nothing has been pruned."""
         pairs = [self.of(tenant_id)] if tenant_id else [self.general, *self.tenants.values()]

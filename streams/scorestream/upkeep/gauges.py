@@ -14,7 +14,8 @@ from prometheus_client.registry import Collector
 
 from scorestream.postgres.connection import connect, translated
 from scorestream.upkeep.heavy import with_heavy
-from scorestream.upkeep.lag import LagMeter, LagReport, Verdict
+from scorestream.upkeep.lag import LagMeter
+from scorestream.upkeep.lag_reply import LagReport, LagVerdict
 from scorestream.upkeep.vitals import Vitals, read_vitals
 from scorestream_client.errors import Unavailable
 from scorestream_client.settings import Settings
@@ -116,7 +117,7 @@ class Gauges:
             _gauge("lag_messages", by_topic),
             _gauge("lag_seconds", {(name,): group["seconds_behind"] for name, group in groups.items()}),
             _gauge("group_members", {(name,): group["members"] for name, group in groups.items()}),
-            _gauge("lag_verdict", {(name, v): groups[name]["verdict"] == v for name in groups for v in Verdict}),
+            _gauge("lag_verdict", {(name, v): groups[name]["verdict"] == v for name in groups for v in LagVerdict}),
         ]
 
 

@@ -1,12 +1,13 @@
 """Heavy events and evaluations that wait in Postgres. Kafka has them as read, so they are added to its lag."""
 
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from scorestream.evaluations.store.results import Postponed, postponed_results
 from scorestream.postgres.connection import Connection, connect, translated
 from scorestream.runtime import deferred
-from scorestream.upkeep.lag import BEHIND_SECONDS, LagReport, Verdict
+from scorestream.upkeep.lag import BEHIND_SECONDS
+from scorestream.upkeep.lag_reply import Lag, LagReport, LagVerdict, WaitingEvaluations
 from scorestream_client.errors import ScorestreamError
 from scorestream_client.kafka.topics import INPUTS, worker_group
 from scorestream_client.settings import Settings
@@ -37,7 +38,8 @@ def waiting_if_known(settings: Settings) -> tuple[Heavy | None, list[Postponed] 
 
 def with_postponed(report: LagReport, postponed: list[Postponed] | None) -> LagReport:
     """Adds `waiting_evaluations`. They leave the verdict alone, since more workers would not help."""
-    return report | {"waiting_evaluations": None if postponed is None else [one._asdict() for one in postponed]}
+    waiting = [cast(WaitingEvaluations, one._asdict()) for one in postponed or ()]
+    return {**report, "waiting_evaluations": None if postponed is None else waiting}
 
 
 def with_heavy(
@@ -46,9 +48,12 @@ def with_heavy(
     """Adds `deferred` and `deferred_seconds` to a report on the workers, who are behind while an old one waits."""
     events, seconds = heavy or (None, None)
 
-    def judged(part: LagReport) -> LagReport:
-        is_late = part["verdict"] == Verdict.OK and (seconds or 0) > behind_seconds
-        return part | {"verdict": Verdict.BEHIND.value} if is_late else part
+    def judged(part: Lag) -> LagVerdict:
+        is_late = part["verdict"] == LagVerdict.OK and (seconds or 0) > behind_seconds
+        return LagVerdict.BEHIND if is_late else part["verdict"]
 
-    groups = [judged(group) if group["group"] == worker_group(settings) else group for group in report["groups"]]
-    return judged(report) | {"deferred": events, "deferred_seconds": seconds, "groups": groups}
+    groups = [group.copy() for group in report["groups"]]
+    for group in groups:
+        if group["group"] == worker_group(settings):
+            group["verdict"] = judged(group)
+    return {**report, "verdict": judged(report), "deferred": events, "deferred_seconds": seconds, "groups": groups}

@@ -3,10 +3,9 @@
 import threading
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from enum import StrEnum
-from typing import Any
 
 from scorestream.kafka.unread import unread
+from scorestream.upkeep.lag_reply import GroupLag, Lag, LagReport, LagVerdict, PartitionLag
 from scorestream_client.kafka.cluster import Cluster
 from scorestream_client.kafka.topics import CONSUMED, Partition, Topic, worker_group
 from scorestream_client.settings import Settings
@@ -15,18 +14,8 @@ BEHIND_SECONDS = 30.0
 STALLED_SECONDS = 10.0
 _POLL_SECONDS = 0.2
 
-LagReport = dict[str, Any]
 Waits = dict[Partition, tuple[int | None, float]]
 """For each partition with messages waiting: its committed offset, and when they were first seen waiting there."""
-
-
-class Verdict(StrEnum):
-    """From best to worst."""
-
-    OK = "ok"
-    BEHIND = "behind"
-    STALLED = "stalled"
-    STOPPED = "stopped"
 
 
 def judge(
@@ -35,13 +24,13 @@ def judge(
     unmoved_seconds: float,
     behind_seconds: float = BEHIND_SECONDS,
     stalled_seconds: float = STALLED_SECONDS,
-) -> Verdict:
+) -> LagVerdict:
     """`unmoved_seconds` is how long messages have been seen waiting with no commit."""
     if not members:
-        return Verdict.STOPPED
+        return LagVerdict.STOPPED
     if unmoved_seconds >= stalled_seconds:
-        return Verdict.STALLED
-    return Verdict.BEHIND if seconds_behind > behind_seconds else Verdict.OK
+        return LagVerdict.STALLED
+    return LagVerdict.BEHIND if seconds_behind > behind_seconds else LagVerdict.OK
 
 
 def next_to_read(committed: int | None, start: int, end: int) -> int:
@@ -56,12 +45,12 @@ def still_waiting(before: Waits, waiting: Mapping[Partition, int | None], now: f
     }
 
 
-def total(parts: Sequence[LagReport]) -> LagReport:
+def total(parts: Sequence[Lag]) -> Lag:
     """The sum of the lags, the longest wait and the worst verdict."""
     return {
         "lag": sum(part["lag"] for part in parts),
         "seconds_behind": max((part["seconds_behind"] for part in parts), default=0.0),
-        "verdict": max((part["verdict"] for part in parts), key=list(Verdict).index, default=Verdict.STOPPED.value),
+        "verdict": max((part["verdict"] for part in parts), key=list(LagVerdict).index, default=LagVerdict.STOPPED),
     }
 
 
@@ -86,7 +75,14 @@ class LagMeter:
         reports = [self._measure_group(name) for name in names]
         if patient and any([self._await_progress(name) for name in names]):  # noqa: C419 (it must await each)
             reports = [self._measure_group(name) for name in names]
-        return total(reports) | {"events": sum(report["events"] for report in reports), "groups": reports}
+        whole = total(reports)
+        return LagReport(
+            lag=whole["lag"],
+            seconds_behind=whole["seconds_behind"],
+            verdict=whole["verdict"],
+            events=sum(report["events"] for report in reports),
+            groups=reports,
+        )
 
     def _full_name(self, group: str) -> str:
         """Add the topic prefix if the user left it off."""
@@ -99,7 +95,7 @@ class LagMeter:
             self._cluster.members(group) or self._cluster.committed(group)
         )
 
-    def _measure_group(self, group: str) -> LagReport:
+    def _measure_group(self, group: str) -> GroupLag:
         cluster = self._cluster
         members, committed = cluster.members(group), cluster.committed(group)
         partitions = self._partitions(group, {at.topic for held in (committed, *members) for at in held})
@@ -109,16 +105,15 @@ class LagMeter:
         with self._lock:
             offsets = {at: committed.get(at) for at in partitions if members and waiting[at].messages}
             waits = self._waits[group] = still_waiting(self._waits.get(group, {}), offsets, now)
-        rows = []
+        rows: list[PartitionLag] = []
         for at in partitions:
             oldest_at = waiting[at].oldest_at
             behind = 0.0 if oldest_at is None else round(max(0.0, time.time() - oldest_at), 3)
             unmoved = now - waits[at][1] if at in waits else 0.0
             verdict = judge(len(members), behind, unmoved, self._behind_seconds, self._stalled_seconds)
+            lag = Lag(lag=waiting[at].messages, seconds_behind=behind, verdict=verdict)
             rows.append(
-                at._asdict()
-                | {"committed": committed.get(at), "end": ends[at], "lag": waiting[at].messages}
-                | {"seconds_behind": behind, "verdict": verdict.value}
+                {"topic": at.topic, "partition": at.partition, "committed": committed.get(at), "end": ends[at], **lag}
             )
         # The workers write `records` themselves, one or more for each event, so those are not events that were sent.
         own = Topic.RECORDS.named(self._settings) if group == worker_group(self._settings) else None

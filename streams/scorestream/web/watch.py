@@ -11,7 +11,8 @@ from scorestream.postgres.pool import Pool
 from scorestream.rewards.counts import delays
 from scorestream.runtime.stuck import stuck_processes
 from scorestream.upkeep.heavy import heavy_events
-from scorestream.upkeep.lag import BEHIND_SECONDS, LagMeter, Verdict
+from scorestream.upkeep.lag import BEHIND_SECONDS, LagMeter
+from scorestream.upkeep.lag_reply import LagVerdict
 from scorestream_client.errors import Unavailable
 from scorestream_client.kafka.cluster import NoTopics
 
@@ -36,9 +37,9 @@ PART_STUCK = Trouble("workers", "A worker has made no progress for a minute: run
 STUCK = (PART_STUCK, REWARDS_OVERDUE)
 """The workers' troubles that their lag does not show."""
 _OF_VERDICT = {
-    Verdict.STOPPED: Trouble("workers", "No worker is running, so new events wait to be scored."),
-    Verdict.STALLED: Trouble("workers", "The workers make no progress, so new events wait to be scored."),
-    Verdict.BEHIND: Trouble("workers", "The workers are behind, so the newest events are not scored yet."),
+    LagVerdict.STOPPED: Trouble("workers", "No worker is running, so new events wait to be scored."),
+    LagVerdict.STALLED: Trouble("workers", "The workers make no progress, so new events wait to be scored."),
+    LagVerdict.BEHIND: Trouble("workers", "The workers are behind, so the newest events are not scored yet."),
 }
 
 
@@ -74,7 +75,7 @@ class Watch:
         # Workers cannot go on without both servers, so the cause is named and not its effect.
         causes = [trouble for trouble in troubles if trouble.part != "workers"]
         if causes:
-            return causes + [trouble for trouble in troubles if trouble == _OF_VERDICT[Verdict.STOPPED]]
+            return causes + [trouble for trouble in troubles if trouble == _OF_VERDICT[LagVerdict.STOPPED]]
         return troubles[-1:]
 
     def _is_younger(self, away: Trouble, seconds: float) -> bool:
@@ -96,7 +97,7 @@ class Watch:
             if stuck_processes(connection):
                 return PART_STUCK
             if heavy_events(connection).seconds > BEHIND_SECONDS:  # Their tenant's rewards wait for them.
-                return _OF_VERDICT[Verdict.BEHIND]
+                return _OF_VERDICT[LagVerdict.BEHIND]
             overdue, _, _ = delays(connection)
         return REWARDS_OVERDUE if overdue else None
 

@@ -1,7 +1,7 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import orjson
 import typer
@@ -11,6 +11,9 @@ from rich.text import Text
 from scorestream.cli.options import Config, Json, read_settings
 from scorestream.cli.output import err, out, print_json, printable, table
 from scorestream_client.errors import Unavailable
+
+if TYPE_CHECKING:
+    from scorestream.upkeep.lag_reply import GroupLag, LagReport
 
 _REFRESH_SECONDS = 2
 _MEANINGS = {
@@ -48,7 +51,7 @@ def lag(
     settings = read_settings()
     meter, workers = LagMeter(settings, behind_after, stalled_after), worker_group(settings)
 
-    def measure(patient: bool = True) -> dict[str, Any]:
+    def measure(patient: bool = True) -> "LagReport":
         report = meter.measure(group or (), patient=patient)
         if all(each["group"] != workers for each in report["groups"]):
             return report
@@ -67,7 +70,7 @@ def lag(
         raise typer.Exit(1)
 
 
-def _shown(report: dict[str, Any]) -> Group:
+def _shown(report: "LagReport") -> Group:
     from scorestream.evaluations.store.results import Postponed
 
     parts: list[RenderableType] = []
@@ -83,7 +86,7 @@ def _shown(report: dict[str, Any]) -> Group:
                 f" ({meaning})\nlag {_waiting(group)}, {group['seconds_behind']:,.1f} s behind, ",
                 f"members {group['members']}",
             ),
-            table(columns, ([row[column] for column in columns] for row in group["partitions"])),
+            table(columns, ([row.get(column) for column in columns] for row in group["partitions"])),
         ]
     if report.get("deferred"):
         parts.append(
@@ -96,16 +99,16 @@ def _shown(report: dict[str, Any]) -> Group:
     return Group(*parts)
 
 
-def _waiting(group: dict[str, Any]) -> str:
+def _waiting(group: "GroupLag") -> str:
     events, records = group["events"], group["lag"] - group["events"]
     words = f"{events:,} event{'s' * (events != 1)}"
     return f"{words} (and {records:,} on records, made from events already read)" if records else words
 
 
-def _watch(measure: Callable[[bool], dict[str, Any]], as_json: bool) -> None:
+def _watch(measure: Callable[[bool], "LagReport"], as_json: bool) -> None:
     """Refresh until Ctrl-C. After the first report, a broker's outage is printed and does not end the command."""
     with suppress(KeyboardInterrupt):
-        report: dict[str, Any] | Unavailable = measure(True)
+        report: LagReport | Unavailable = measure(True)
         while True:
             if not as_json:
                 out.clear()

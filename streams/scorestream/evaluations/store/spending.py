@@ -2,7 +2,7 @@
 
 Before a request, its process stores a hold for the most that it can cost, and then reads what the others have spent
 and hold. Of two processes that do so at once, at least one sees the other's hold, so no lock is needed. Far from
-the cap, a busy process also holds a spare amount, on which its next requests draw without waiting for Postgres.
+the cap, a busy process also holds a spare amount, which its next requests use without waiting for Postgres.
 """
 
 import random
@@ -105,7 +105,7 @@ class StoredWorkplace(Workplace):
         patience = time.monotonic() + self.settings.evaluations.timeout.total_seconds() * _CROWDED_SHARE
         while True:
             hold = _Hold((self._today(), definition_id), quote)
-            match "granted" if self._draw(hold) else self._submit(hold).result():
+            match "granted" if self._grant_at_once(hold) else self._submit(hold).result():
                 case "granted":
                     return hold
                 case "crowded" if time.monotonic() < patience:
@@ -119,7 +119,7 @@ class StoredWorkplace(Workplace):
                 case "unknown":
                     raise WaitEval(_NO_DATABASE, 1)
 
-    def _draw(self, hold: _Hold) -> bool:
+    def _grant_at_once(self, hold: _Hold) -> bool:
         """Grant the hold if it is free, or if the spare amount covers it."""
         with self._lock:
             if self._cap is not None and hold.quote.most_usd:

@@ -73,7 +73,8 @@ class Chooser:
         """Traces expire one by one, and what is left of a group would pass for all of it."""
         for (tenant_id, _), members in groupby(traces, _group):
             first = next(members)
-            if self.horizons and self.horizons.refuses(tenant_id, first["began_at"], is_offline=first["is_offline"]):
+            horizon = self.horizons and self.horizons.of(tenant_id).of_traces(first["is_offline"])
+            if horizon and horizon.has_passed(first["began_at"]):
                 self.left_out["expired_group"] += 1
             else:
                 yield chain([first], members)  # noqa: B031

@@ -2,7 +2,7 @@
 
 from scorestream.postgres.connection import text_columns
 from scorestream.scores.records import Record, erase_text, expire_text, has_text, trace_of
-from scorestream.scores.store.gate import Facts, Verdict, verdicts
+from scorestream.scores.store.gate import Facts, Verdict, by_age, verdicts
 from scorestream.scores.store.traces import summaries
 from scorestream.scores.store.transactions import Transaction
 
@@ -42,7 +42,7 @@ def admitted_records(transaction: Transaction, records: list[Record]) -> list[Re
     def needs_outcome(record: Record, verdict: Verdict) -> bool:
         if horizons is None or record["kind"] != "evaluation":
             return False
-        may_have_expired = horizons.refuses(record["tenant_id"], record["timestamp"], is_offline=True)
+        may_have_expired = by_age(horizons, record["tenant_id"], record["timestamp"], is_offline=True).is_too_old
         return record["retracted"] or verdict.is_too_old or may_have_expired
 
     doubted = {trace_of(record) for record, verdict in judged if needs_outcome(record, verdict)}

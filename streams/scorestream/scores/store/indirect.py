@@ -10,7 +10,7 @@ _SQL = statements(__file__)
 def current_records(connection: Connection, records: list[Record]) -> list[Record]:
     """Those that agree with their signal's row, which erasure also keeps right.
 
-    After a restore, `records` has placements that this database never made, and so would never retract.
+    After a restore, `records` has indirect records that this database never made, and so would never retract.
     """
     if not records:
         return []

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from scorestream.postgres.connection import columns
 from scorestream.postgres.lifecycle import Edit, Expiry, Table
 from scorestream.postgres.statements import statements
-from scorestream.scores.horizons import Horizons, RetentionKind
+from scorestream.scores.horizons import RetentionKind
 from scorestream.scores.store.forgetting import Forgetting
+from scorestream.scores.store.gate import by_age
 from scorestream.scores.store.tombstones import remember
 from scorestream.scores.store.transactions import Transaction
 from scorestream.upkeep.lifecycle.declared import TABLES, change
@@ -62,8 +63,8 @@ def _forget_offline(transaction: Transaction, old: list[Old]) -> None:
 
     A trace that has any, and goes before that horizon has passed it, leaves a tombstone against a replay.
     """
-    horizons = transaction.horizons or Horizons()
-    if early := [row[:2] for row in old if not horizons.refuses(row[0], row[2] - timedelta.resolution)]:
+    horizons = transaction.horizons
+    if early := [row[:2] for row in old if not by_age(horizons, row[0], row[2] - timedelta.resolution).is_too_old]:
         signalled = transaction.connection.tuples(_SQL["with_other_events"], columns(early, 2))
         remember(transaction, "trace", signalled)
     _forget_traces(transaction, old)

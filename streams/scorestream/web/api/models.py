@@ -1,12 +1,8 @@
 """The replies that are no report's, for the OpenAPI document. A later release may add fields. Null means unknown."""
 
-from typing import Literal
-
 from pydantic import BaseModel, Field
 
 from scorestream_schemas import Reward
-
-LagVerdict = Literal["ok", "behind", "stalled", "stopped"]
 
 
 class Refusal(BaseModel):
@@ -42,38 +38,3 @@ class StillWaiting(BaseModel):
     waiting_judges: list[str] = Field(description="A sentence for each judge that waits, as for its provider.")
     trace_urns: list[str] = Field(description="The outcomes' ids, to send them again with.")
     rewards: list[Reward | None] = Field(description="The rewards so far, in order. Null for one that has not come.")
-
-
-class _Lag(BaseModel):
-    lag: int
-    seconds_behind: float
-    verdict: LagVerdict
-
-
-class PartitionLag(_Lag):
-    topic: str
-    partition: int
-    committed: int | None
-    end: int
-
-
-class GroupLag(_Lag):
-    group: str
-    members: int
-    events: int = Field(description="`lag`, without the `records` that workers have made from events.")
-    partitions: list[PartitionLag]
-
-
-class WaitingEvaluations(BaseModel):
-    name: str
-    reason: str
-    results: int
-    seconds: float = Field(description="How long the oldest of them has been owed.")
-
-
-class Lag(_Lag):
-    events: int
-    deferred: int | None = Field(description="Heavy events that wait in Postgres. Null while Postgres is away.")
-    deferred_seconds: float | None = Field(description="How long the oldest of them has waited.")
-    waiting_evaluations: list[WaitingEvaluations] = Field(description="Results that wait for a judge's provider.")
-    groups: list[GroupLag]

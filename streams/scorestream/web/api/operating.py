@@ -10,8 +10,8 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from scorestream.evaluations.store.results import postponed_results
 from scorestream.upkeep.gauges import ANSWER_SECONDS
 from scorestream.upkeep.heavy import heavy_events, with_heavy, with_postponed
+from scorestream.upkeep.lag_reply import LagReport
 from scorestream.web.access import Bearer, admin, require_scraper
-from scorestream.web.api.models import Lag
 from scorestream.web.api.openapi import REFUSALS
 from scorestream.web.messages import Json
 from scorestream.web.service import Shared
@@ -22,7 +22,7 @@ router = APIRouter(tags=["Operate"])
 _REFUSALS = {status: refusal for status, refusal in REFUSALS.items() if status not in (422, 429)}
 
 
-@router.get("/v1/lag", response_model=Lag, dependencies=[Depends(admin)], responses=_REFUSALS)
+@router.get("/v1/lag", response_model=LagReport, dependencies=[Depends(admin)], responses=_REFUSALS)
 def get_lag(service: Shared) -> Json:
     """How far the workers are behind. Where messages wait, it watches up to 10 s for progress."""
     report = service.lag.measure()

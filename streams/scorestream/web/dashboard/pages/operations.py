@@ -6,6 +6,7 @@ from scorestream.evaluations.store.results import evaluation_backlog, postponed_
 from scorestream.reports.browsing import failed_evaluations
 from scorestream.upkeep.dead_letters import read_standing
 from scorestream.upkeep.heavy import heavy_events, with_heavy
+from scorestream.upkeep.lag_reply import LagVerdict
 from scorestream.web.dashboard.rendering import render
 from scorestream.web.dashboard.sessions import Visitor
 from scorestream.web.service import Shared
@@ -28,10 +29,9 @@ def operations(request: Request, service: Shared, visit: Visitor) -> Response:
         lag = with_heavy(service.settings, service.lag.measure(patient=False), heavy)
         # Kafka sees only the stages, so it can call a worker healthy whose other loops are stuck.
         is_stuck = lag["verdict"] in ("ok", "behind") and any(trouble in STUCK for trouble in service.watch.troubles())
-        verdict = "stalled" if is_stuck else lag["verdict"]
+        verdict = LagVerdict.STALLED if is_stuck else lag["verdict"]
         letters = service.letters.count(standing)
     except Unavailable as error:
         problem = str(error)
     found = {"lag": lag, "verdict": verdict, "letters": letters, "backlog": backlog, "problem": problem}
-    found["postponed"] = postponed
-    return render(request, "operations.html", 503 if problem else 200, failed=failed, **found)
+    return render(request, "operations.html", 503 if problem else 200, failed=failed, postponed=postponed, **found)

@@ -1,4 +1,4 @@
-"""Plain requests, from any thread."""
+"""Plain HTTP requests with the standard library, from any thread."""
 
 import ssl
 from collections.abc import Mapping
@@ -21,6 +21,7 @@ class Http:
     """It returns a reply of any status, and follows no redirect, which would carry a key or a task elsewhere."""
 
     def __init__(self, url: str) -> None:
+        # Loading the trusted certificates is slow, so it is done once, and only where they are needed.
         tls = ssl.create_default_context() if url.lower().startswith("https") else None
         self._opener = OpenerDirector()
         for handler in (ProxyHandler(), HTTPHandler(), HTTPSHandler(context=tls)):
