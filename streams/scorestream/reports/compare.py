@@ -12,12 +12,12 @@ from scorestream.postgres.statements import statements
 from scorestream.reports.ab_test import (
     Comparison,
     Sample,
-    clearly_differ,
     compare_samples,
     grown_sample,
     in_words,
     verdict_in_words,
 )
+from scorestream.reports.compare_notes import NOUNS, UNSCORED, By, notes_on, some, still_waiting, unequal_shares
 from scorestream.reports.matching import REWARD_COLUMNS, Filters, Matching
 from scorestream.reports.paired import TIE, Pairs
 from scorestream.reports.query import Reply
@@ -29,10 +29,6 @@ from scorestream_schemas.fields import Id
 
 _SQL = statements(__file__)
 
-By = Literal["variant", "agent", "policy_version", "run"]
-
-_NOUNS = {"variant": "variant", "agent": "agent", "policy_version": "policy version", "run": "run"}
-_UNSCORED = {"null": "with a null reward", "pending": "still waiting for one", "backfill": "from a backfill"}
 _WIDENED = "Offline traces count too, since a side has no trace from production."
 _NEWEST = 2_000
 """The advice on pairing rests on this many of each side's newest traces."""
@@ -96,7 +92,7 @@ class _Test(NamedTuple):
 
 def compare(connection: Connection, tenant_id: str | None, query: CompareQuery) -> CompareReply:
     """Reads every trace of the two sides. Raises NotFound for an unknown name, and QueryError."""
-    by, live, confidence, noun = query.by, query.live, query.confidence, _NOUNS[query.by]
+    by, live, confidence, noun = query.by, query.live, query.confidence, NOUNS[query.by]
     if query.a == query.b:
         raise QueryError(f"Both {noun}s are {query.a}: name two different ones.", at="b")
     if by in query.given():
@@ -116,8 +112,8 @@ def compare(connection: Connection, tenant_id: str | None, query: CompareQuery) 
         test = _paired(connection, query, a, b, with_offline) if query.paired else _unpaired(a, b, confidence, live)
         advice = None if test.pairs else _on_pairing(connection, query, a, b, with_offline)
     side_a, side_b = _side(test.a, by), _side(test.b, by)
-    warning = _unequal_shares(a, b)
-    notes = [*_notes(test.a, test.b, by, live), *[_WIDENED] * is_widened]
+    warning = unequal_shares(a, b)
+    notes = [*notes_on(test.a, test.b, by, live), *[_WIDENED] * is_widened]
     return {
         "tenant_id": a["tenant_id"],
         "by": by,
@@ -135,7 +131,7 @@ def compare(connection: Connection, tenant_id: str | None, query: CompareQuery) 
         "confidence": confidence,
         "left_out": sum(count for side in (side_a, side_b) for count in side["left_out"].values()),
         "warning": warning,
-        "summary": " ".join(filter(None, (_waiting(a, b), test.words, warning, advice, *notes))),
+        "summary": " ".join(filter(None, (still_waiting(a, b), test.words, warning, advice, *notes))),
     }
 
 
@@ -192,7 +188,7 @@ def _no_trace(connection: Connection, tenant_id: str | None, query: CompareQuery
     if query.given().keys() - {"agent"}:
         where += " that passes the filters"
         hint = f"widen them, or {hint}"
-    return NotFound(f"No trace{where} has the {_NOUNS[query.by]} {name}: {hint}.")
+    return NotFound(f"No trace{where} has the {NOUNS[query.by]} {name}: {hint}.")
 
 
 def _choose(a_rows: list[Row], b_rows: list[Row], noun: str) -> tuple[Row, Row]:
@@ -260,7 +256,7 @@ def _paired(connection: Connection, query: CompareQuery, a: Row, b: Row, with_of
     wins, losses = sum(each > TIE for each in pairs.differences), sum(each < -TIE for each in pairs.differences)
     found = pairs.compare(Pairs.of(sums, _sums(a).unlimited_growth, _sums(b).unlimited_growth), confidence)
     if words := verdict_in_words(a["label"], b["label"], found, confidence, "task"):
-        words += f" Of {_some(len(shared), 'task')} that both tried, {b['label']} won {wins:,} and lost {losses:,}."
+        words += f" Of {some(len(shared), 'task')} that both tried, {b['label']} won {wins:,} and lost {losses:,}."
     else:
         words = "Undecided: no task has a score on both sides."
     a, b = (
@@ -284,13 +280,6 @@ def _on_pairing(connection: Connection, query: CompareQuery, a: Row, b: Row, wit
     return None if is_shared else "The sides tried different tasks."
 
 
-def _waiting(a: Row, b: Row) -> str | None:
-    if not (count := a["pending"] + b["pending"]):
-        return None
-    verb = "is" if count == 1 else "are"
-    return f"{_some(count, 'reward')} {verb} still waiting: use --live to compare the current scores."
-
-
 def _narrowed(side: Row, tasks: list[Row], mean: float | None) -> Row:
     """The side's figures on these tasks alone."""
     counts = {name: sum(task[name] for task in tasks) for name in ("defaulted", "failed_evaluations")}
@@ -308,53 +297,8 @@ def _side(row: Row, by: By) -> ComparedSide:
         "mean": row["mean"],
         "defaulted": row["defaulted"],
         "failed_evaluations": row["failed_evaluations"],
-        "left_out": {why: row[why] for why in (*_UNSCORED, "unpaired") if why in row},
+        "left_out": {why: row[why] for why in (*UNSCORED, "unpaired") if why in row},
     }
-
-
-def _unequal_shares(a: Row, b: Row) -> str | None:
-    """A warning where one side has neither a score nor a stand-in for clearly more of its traces than the other."""
-    out_a, out_b = (sum(side[reason] for reason in _UNSCORED) - side["carried"] for side in (a, b))
-    all_a, all_b = (out + side["carried"] + side["n"] for out, side in ((out_a, a), (out_b, b)))
-    if not clearly_differ(out_a, all_a, out_b, all_b):
-        return None
-    return (
-        f"Warning: {out_a / all_a:.0%} of the traces of {a['label']} have no score to compare, against "
-        f"{out_b / all_b:.0%} of {b['label']}. If those are unlike the rest, the comparison is biased."
-    )
-
-
-def _notes(a: Row, b: Row, by: By, live: bool) -> Iterable[str]:
-    """Sentences on the traces that were left out, or that count at something other than their own reward."""
-    counts = {reason: a[reason] + b[reason] for reason in _UNSCORED}
-    unscored, unpaired = sum(counts.values()), a.get("unpaired", 0) + b.get("unpaired", 0)
-    if unscored and live:
-        yield f"Left out {_some(unscored, 'trace')} for having no composite."
-    elif unscored:
-        reasons = ", ".join(f"{count:,} {_UNSCORED[reason]}" for reason, count in counts.items() if count)
-        yield f"Left out {_some(unscored, 'trace')} for having no reward: {reasons}."
-    if unpaired:
-        yield f"Left out {_some(unpaired, 'trace')} with no task_id, or with a task that the other side lacks."
-    if not unscored and not unpaired:
-        yield "No trace was left out."
-    if counts["backfill"] and not (a["n"] and b["n"]):
-        yield "Use --live to count backfill too."
-    for side in (a, b):
-        if side["carried"]:
-            judged, verb = _some(side["judged"], "judged trace"), "stands" if side["judged"] == 1 else "stand"
-            yield f"{judged} of {side['label']} also {verb} for {side['carried']:,} without a score."
-        elif side["growth"] is None and side["scored"]:
-            yield f"There is no mean for {side['label']}: most of its runs ended unknown, and none was judged or rated."
-        if failed := side["failed_evaluations"]:
-            yield f"An evaluation failed on {_some(failed, 'trace')} of {side['label']}, counted at the live composite."
-    if defaulted := a["defaulted"] + b["defaulted"]:
-        yield f"{defaulted:,} of the rewards had no evidence and got the default."
-    if by != "agent" and a["agent"] != b["agent"]:
-        yield f"The {_NOUNS[by]}s belong to different agents, {a['agent']} and {b['agent']}."
-
-
-def _some(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def listed(names: Iterable[str]) -> str:

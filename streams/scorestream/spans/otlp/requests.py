@@ -22,7 +22,7 @@ from scorestream.spans.otlp.parsing import parse
 from scorestream.spans.otlp.splitting import parts
 from scorestream.spans.reading import LOG_EVENTS
 from scorestream.spans.span import NO_SPAN_ID, Event, Span, time_of
-from scorestream_client.errors import InvalidEvent
+from scorestream_client.errors import InvalidEvent, in_own_words
 from scorestream_client.kafka.topics import Outgoing, Topic
 
 MESSAGE_BYTES = 900_000
@@ -81,7 +81,7 @@ class Export:
                 continue
             end_ns = horizons and span.end_time_unix_nano
             if end_ns and by_age(horizons, tenant_id, time_of(end_ns), now).is_too_old:
-                self.rejected.add(TOO_OLD.replace("timestamp:", "timestamp: a span's time"))
+                self.rejected.add(in_own_words(TOO_OLD, timestamp="timestamp: a span's time"))
                 continue
             limit_bytes = MESSAGE_BYTES
             while (size := span.ByteSize()) > MESSAGE_BYTES:  # A list of numbers is larger in protobuf than in JSON.

@@ -10,7 +10,7 @@ from scorestream.spans.otlp.requests import Export, export_logs, export_traces
 from scorestream.web.messages import ENCODINGS
 from scorestream.web.sdk_keys import PATIENCE_SECONDS, KeyTenant, StoredHorizons
 from scorestream.web.service import Service, Shared
-from scorestream_client.errors import InvalidEvent
+from scorestream_client.errors import InvalidEvent, in_own_words
 
 router = APIRouter(include_in_schema=False)
 
@@ -51,7 +51,7 @@ async def _take(
         ) as export:
             await service.span_intake.deliver(export.messages, PATIENCE_SECONDS)
     except InvalidEvent as error:
-        raise HTTPException(400, str(error).replace("message:", "The body", 1) + ".") from None
+        raise HTTPException(400, in_own_words(str(error), message="The body") + ".") from None
     said = export.rejected.reason.partition(": ")[2] if export.rejected.count else export.warning
     return Response(replies.success(rejected_name, export.rejected.count, said, is_json), media_type=media_type)
 
