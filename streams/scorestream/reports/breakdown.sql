@@ -29,12 +29,13 @@ ORDER BY traces DESC, tenant_id, value
 
 -- name: each_model
 -- A row `spent` for each model that the trace `t` used. Without `model_usage`, its one model spent all that it spent.
+-- With a UNION of the two cases, only one process could make this join.
+LEFT JOIN LATERAL jsonb_each(t.model_usage) used(model, usage) ON true
 JOIN LATERAL (
-    SELECT t.model, t.cost_usd, t.input_tokens, t.output_tokens WHERE t.model_usage IS NULL
-    UNION ALL
-    SELECT nullif(key, '') COLLATE "C", (value -> 'cost_usd')::float8, (value -> 'input_tokens')::integer,
-           (value -> 'output_tokens')::integer
-    FROM jsonb_each(t.model_usage) WHERE t.model_usage IS NOT NULL
+    SELECT CASE WHEN usage IS NULL THEN t.model ELSE nullif(used.model, '') END COLLATE "C" AS model,
+           CASE WHEN usage IS NULL THEN t.cost_usd ELSE (usage -> 'cost_usd')::float8 END AS cost_usd,
+           CASE WHEN usage IS NULL THEN t.input_tokens ELSE (usage -> 'input_tokens')::integer END AS input_tokens,
+           CASE WHEN usage IS NULL THEN t.output_tokens ELSE (usage -> 'output_tokens')::integer END AS output_tokens
 ) spent ON {kept}
 
 -- name: tag_keys
