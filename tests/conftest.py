@@ -18,7 +18,7 @@ settings.register_profile("quick", derandomize=True, deadline=None, suppress_hea
 settings.register_profile("long", settings.get_profile("quick"), max_examples=20_000)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
-_MARKS = {"servers": "server", "own_servers": "server", "uv": "installs"}
+_MARKS = {"servers": "server", "own_servers": "server", "uv": "installs", "downloads": "installs"}
 
 
 def pytest_configure(config):
@@ -70,6 +70,11 @@ def uv():
     from uv import find_uv_bin
 
     return find_uv_bin()
+
+
+@pytest.fixture(scope="session")
+def downloads():
+    """For a test whose first run downloads a model."""
 
 
 @pytest.fixture

@@ -1,20 +1,16 @@
 """The judges in examples/ and the demo's, run as the docs say."""
 
-import json
 import runpy
-import subprocess
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+import sys
+from types import SimpleNamespace
 
 import pytest
 
 from scorestream.demo import judges
-from tests.support.environments import ROOT, python_of
-from tests.support.provider import StandIn
-from tests.support.site import Process
+from tests.support.environments import ROOT
 from tests.support.waiting import eventually
 
-pytestmark = pytest.mark.timeout(900)  # The first run downloads a model and installs TruLens.
+pytestmark = pytest.mark.timeout(900)  # The first run downloads a model.
 
 EXAMPLES = ROOT / "examples"
 OUTCOME = {
@@ -48,7 +44,6 @@ def evaluator_scores(site):
     [
         ("rule_check", "1.0 It holds a card number."),
         ("groundedness", "0.0 You also get a free voucher. <- No context supports it."),
-        ("relevance", " Refunds reach your card"),
     ],
 )
 def test_an_example_runs_alone(example, printed, capsys):
@@ -56,7 +51,14 @@ def test_an_example_runs_alone(example, printed, capsys):
     assert printed in capsys.readouterr().out
 
 
-def test_the_examples_judge_the_stream(make_site):
+def test_the_model_runs_alone_and_takes_empty_and_very_long_text(downloads, capsys):
+    feedback = runpy.run_path(EXAMPLES / "relevance.py", run_name="__main__")["context_relevance"]
+    assert " Refunds reach your card" in capsys.readouterr().out
+    result = feedback.run({"input": "Where is it?", "data": {"contexts": ["", "word " * 5_000]}})
+    assert (result.status, len(result.calls)) == ("done", 2)
+
+
+def test_the_examples_judge_the_stream(make_site, downloads):
     site = make_site()
     site.config.write_text('[evaluations]\nmodules = ["rule_check", "groundedness", "relevance"]')
     worker = site.start("worker", env={"PYTHONPATH": str(EXAMPLES)})
@@ -75,68 +77,24 @@ def test_the_examples_judge_the_stream(make_site):
     )
 
 
-def test_the_model_takes_empty_and_very_long_text():
-    feedback = runpy.run_path(EXAMPLES / "relevance.py")["context_relevance"]
-    result = feedback.run({"input": "Where is it?", "data": {"contexts": ["", "word " * 5_000]}})
-    assert (result.status, len(result.calls)) == ("done", 2)
+class Provider:
+    """It has the shape and the reply of TruLens's, which tests/integrations runs."""
+
+    def __init__(self, base_url, model_engine, api_key):
+        pass
+
+    def relevance_with_cot_reasons(self, prompt, response, criteria=None, temperature=0.0, **kwargs):
+        return 2 / 3, {"reason": f"Criteria: {prompt}\nSupporting Evidence: {response}\n"}
 
 
-class ChatCompletions(BaseHTTPRequestHandler):
-    """The part of OpenAI's API that most other servers have."""
-
-    def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        status, reply = 404, {"error": {"message": "The Responses API is not supported."}}
-        if self.path == "/v1/chat/completions":
-            self.server.requests.append(request)
-            verdict = {"criteria": "It answers the question.", "supporting_evidence": "It says when.", "score": 2}
-            message = {"role": "assistant", "content": json.dumps(verdict)}
-            choices = [{"index": 0, "finish_reason": "stop", "message": message}]
-            status, reply = 200, {"id": "1", "object": "chat.completion", "model": request["model"], "choices": choices}
-        body = json.dumps(reply).encode()
-        self.send_response(status)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-
-
-@pytest.fixture
-def chat_server():
-    with ThreadingHTTPServer(("127.0.0.1", 0), ChatCompletions) as server:
-        server.requests = []
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield server
-        server.shutdown()
-
-
-def test_a_trulens_provider_method_is_a_judge(make_site, chat_server):
-    """It also shows that the two can be installed together: no pin of ours may exclude one of TruLens's."""
-    command = [python_of("trulens-and-us"), "-m", "scorestream", "worker"]
-    site = make_site()
-    site.config.write_text('[evaluations]\nmodules = ["trulens_provider"]')
-    url = f"http://127.0.0.1:{chat_server.server_port}/v1"
-    env = {name: value for name, value in site.env.items() if "PROXY" not in name.upper() and "OPENAI" not in name}
-    env |= {"PYTHONPATH": str(EXAMPLES), "JUDGE_URL": url, "JUDGE_MODEL": "small", "JUDGE_KEY": "unused"}
-    env["OPENAI_BASE_URL"] = url  # For any client that TruLens makes with the defaults.
-    site.processes.append(worker := Process(command, env, site.folder / "worker.log"))
-    site.send("outcomes", OUTCOME)
-
-    result = finished_results(site, worker, 1)["answer_relevance"]
-    assert result["result"] == pytest.approx(2 / 3)
-    assert "It says when." in result["calls"][0]["meta"]["reason"]
-    (request,) = chat_server.requests
-    assert OUTCOME["input"] in json.dumps(request["messages"])
-    assert evaluator_scores(site) == pytest.approx({"answer_relevance": 1 / 3})
-
-
-def test_a_ready_made_judge_works_on_the_old_sdk_that_trulens_needs(uv):
-    program = """import sys, openai, scorestream
-judge = scorestream.Judge("polite", prompt="Polite?", choices={"yes": 1, "no": 0}, model="m", base_url=sys.argv[1])
-print(openai.__version__[:2], judge.run({"input": "Hello", "output": "Good day"}).result)"""
-    with StandIn() as provider:
-        printed = subprocess.check_output([python_of("trulens-and-us"), "-c", program, provider.url], text=True)
-    assert printed.split() == ["1.", "1.0"]
+def test_the_example_makes_a_providers_method_a_judge(monkeypatch):
+    monkeypatch.setitem(sys.modules, "trulens.providers.openai", SimpleNamespace(OpenAI=Provider))
+    for name in ("JUDGE_URL", "JUDGE_MODEL", "JUDGE_KEY"):
+        monkeypatch.setenv(name, "unused")
+    result = runpy.run_path(EXAMPLES / "trulens_provider.py")["answer_relevance"].run(OUTCOME)
+    (call,) = result.calls
+    assert (result.result, call.args) == (2 / 3, {"prompt": OUTCOME["input"], "response": OUTCOME["output"]})
+    assert OUTCOME["output"] in call.meta["reason"]
 
 
 def test_the_demos_judges_tell_an_invented_answer_from_a_faithful_one():

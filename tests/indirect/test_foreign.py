@@ -1,7 +1,6 @@
 """Other projects' scores, from their SDKs and as events on spans, through `serve` and a worker."""
 
 import json
-import subprocess
 import uuid
 from datetime import UTC, datetime
 from pathlib import Path
@@ -16,7 +15,7 @@ from scorestream.spans.otlp.encoding import pairs_of
 from scorestream.spans.span import Event
 from scorestream.upkeep.erase import erase_trace
 from tests.support import spans
-from tests.support.environments import python_of
+from tests.support.recordings import replay
 from tests.support.serving import client_of, make_key
 
 CONFIG = """
@@ -24,6 +23,7 @@ CONFIG = """
 stars.scale = [1, 5]
 thumb.source = "USER_RATING"
 """
+RECORDED = Path(__file__).with_name("sdk_feedback.json")
 PROTOBUF = {"Content-Type": "application/x-protobuf"}
 
 
@@ -45,10 +45,12 @@ def rows(site, tenant, columns, view):
     return sorted((tuple(row.values()) for row in found), key=str)
 
 
-def test_the_real_sdks_create_update_and_delete(site):
-    program = [python_of("tracers"), Path(__file__).with_name("sdk_feedback.py")]
-    done = subprocess.run([*program, site.server.url, make_key(site, "write", "sdks")], capture_output=True, text=True)
-    assert done.returncode == 0 and "ERROR" not in done.stderr, done.stderr
+def test_the_sdks_recorded_requests_create_update_and_delete(site):
+    replay(site.server, make_key(site, "write", "sdks"), json.loads(RECORDED.read_text()))
+    check_the_sdks_feedback(site)
+
+
+def check_the_sdks_feedback(site):
     fuse, smith = "1" * 32, "3" * 32
     ended = {"status": "unknown", "session_id": "chat", "tenant_id": "sdks", "trace_urn": fuse}
     site.send("outcomes", ended)

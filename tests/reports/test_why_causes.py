@@ -4,6 +4,7 @@ import random
 from collections import Counter, defaultdict
 from itertools import chain
 
+import numpy
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -30,33 +31,51 @@ def usual_chance(trace):
     return 0.85 - 0.35 * (trace["task_type"] == "refund") - 0.08 * (trace["model"] == "mini")
 
 
-def period(chance, size, success=usual_chance, then=lambda trace, score: None, **mix):
-    """Pairs of a trace's fields and its score, which is 1 or -1: the noisiest that a composite can be."""
-    drawn = {name: chance.choices(list(of), list(of.values()), k=size) for name, of in (USUAL | mix).items()}
-    traces = [dict(zip(drawn, values, strict=True)) for values in zip(*drawn.values(), strict=True)]
-    scored = [(trace, 1.0 if chance.random() < success(trace) else -1.0) for trace in traces]
-    for trace, score in scored:
-        then(trace, score)
-    return scored
+def period(chance, size, success=usual_chance, then=lambda traces, scores: None, **mix):
+    """The traces' fields as columns, and their scores, which are 1 or -1: the noisiest that a composite can be."""
+    traces = {}
+    for name, weights in (USUAL | mix).items():
+        ends = numpy.cumsum(list(weights.values()))
+        traces[name] = column(weights)[ends.searchsorted(chance.random(size) * ends[-1], "right")]
+    scores = numpy.where(chance.random(size) < success(traces), 1.0, -1.0)
+    then(traces, scores)
+    return traces, scores
 
 
-def causes_of(before, after):
+def column(values):
+    return numpy.array(list(values), object)
+
+
+def tallied(periods, within):
+    """For each slice of the traces within this one, how many have each score in each period."""
+    found = defaultdict(lambda: ({}, {}))
+    for at, (traces, scores) in enumerate(periods):
+        inside = numpy.full(len(scores), True) if within == ALL else traces[within.field] == within.value
+        for score in set(scores[inside].tolist()):
+            alike = inside & (scores == score)
+            found[ALL][at][score] = int(alike.sum())
+            for name, values in traces.items():
+                for value, n in Counter(values[alike].tolist()).items():
+                    found[name, value][at][score] = n
+    return {Slice(*pair): both for pair, both in found.items()}
+
+
+def causes_of(*periods):
+    def sums(counts):
+        count, total, squares = 0, 0.0, 0.0
+        for score, n in counts.items():
+            count, total, squares = count + n, total + n * score, squares + n * score**2
+        return Sums(count, total, squares)
+
     def split(within):
-        found = defaultdict(lambda: [Sums(), Sums()])
-        for at, traces in enumerate((before, after)):
-            inside = [each for each in traces if within == ALL or each[0][within.field] == within.value]
-            for score in {score for _, score in inside}:
-                alike = [trace for trace, its_score in inside if its_score == score]
-                for pair, n in [(ALL, len(alike)), *Counter(chain.from_iterable(map(dict.items, alike))).items()]:
-                    found[pair][at] = found[pair][at].plus(Sums(n, n * score, n * score**2))
-        return {ALL: Periods()} | {Slice(*pair): Periods(*sums) for pair, sums in found.items()}
+        return {ALL: Periods()} | {each: Periods(*map(sums, both)) for each, both in tallied(periods, within).items()}
 
     return find_causes(split)
 
 
 def runs(before=None, sizes=(1_200, 1_200), count=RUNS, **after):
     for seed in range(count):
-        chance = random.Random(seed)
+        chance = numpy.random.RandomState([seed])
         yield causes_of(period(chance, sizes[0], **before or {}), period(chance, sizes[1], **after))
 
 
@@ -90,18 +109,16 @@ def test_a_shift_in_the_mix_is_named_first_in_95_of_100_runs_and_blames_no_slice
 
 
 def test_a_model_that_only_took_on_more_hard_tasks_is_not_blamed():
-    def route(trace, score):
-        if trace["task_type"] == "refund":
-            trace["model"] = "small-2"
+    def route(traces, scores):
+        traces["model"][traces["task_type"] == "refund"] = "small-2"
 
     found = runs({"then": route}, then=route, task_type={"faq": 5, "order": 3, "refund": 6})
     assert named_first(found, REFUND, "mix") >= 95
 
 
 def test_the_pattern_that_failed_runs_take_does_not_hide_the_cause():
-    def stray(trace, score):
-        if score < 0:
-            trace["pattern_id"] = "gave-up"
+    def stray(traces, scores):
+        traces["pattern_id"][scores < 0] = "gave-up"
 
     assert named_first(runs({"then": stray}, then=stray, success=lower(SMALL, 0.3)), SMALL, "step") >= 95
 
@@ -140,41 +157,35 @@ def test_two_causes_at_once_each_get_their_own_part():
 
 
 def sampled_runs(before, after, size, count=40):
-    """The causes where `before` and `after` give each trace the arguments of `draw_run`."""
+    """The causes where `before` and `after` give each trace's model the arguments of `draw_run`."""
     for seed in range(count):
-        chance = random.Random(seed)
-        periods = [
-            [(trace, draw_run(chance, *world(trace))) for trace, _ in period(chance, size)] for world in (before, after)
-        ]
+        chance, periods = numpy.random.RandomState([seed]), []
+        for world in (before, after):
+            traces, _ = period(chance, size)
+            periods.append((traces, column(draw_run(chance, *world(model)) for model in traces["model"])))
 
-        def tallied(within, periods=periods):
-            found = defaultdict(lambda: (Counter(), Counter()))
-            for at, traces in enumerate(periods):
-                for trace, score in traces:
-                    if within == ALL or trace[within.field] == within.value:
-                        for pair in (ALL, *trace.items()):
-                            found[pair][at][score] += 1
-            return {Slice(*pair): tuple(map(score_sums, both)) for pair, both in found.items()}
+        def summed(within, periods=periods):
+            return {each: tuple(map(score_sums, both)) for each, both in tallied(periods, within).items()}
 
-        def split(within, every=tallied(ALL)):  # noqa: B008
-            slices = every if within == ALL else tallied(within)
+        def split(within, every=summed(ALL)):  # noqa: B008
+            slices = every if within == ALL else summed(within)
             growths = {sums: growth_of(sums) for both in (every[ALL], *slices.values()) for sums in both}
             return grown_slices(slices, every[ALL], growths)
 
         yield find_causes(split)
 
 
-def is_small(trace):
-    return trace["model"] == "small-2"
+def is_small(model):
+    return model == "small-2"
 
 
 @pytest.mark.parametrize(
     ("before", "after"),
     [
-        (lambda trace: [0.1], lambda trace: [0.1]),
-        (lambda trace: [0.03], lambda trace: [0.03]),
-        (lambda trace: [1], lambda trace: [0.1]),
-        (lambda trace: [1], lambda trace: [0.1 if is_small(trace) else 1]),
+        (lambda model: [0.1], lambda model: [0.1]),
+        (lambda model: [0.03], lambda model: [0.03]),
+        (lambda model: [1], lambda model: [0.1]),
+        (lambda model: [1], lambda model: [0.1 if is_small(model) else 1]),
     ],
     ids=["a tenth", "too few to carry the rest", "fewer everywhere", "fewer in one slice"],
 )
@@ -184,7 +195,7 @@ def test_how_many_runs_are_judged_is_a_cause_in_at_most_2_of_40_runs(before, aft
 
 @pytest.mark.parametrize("worse", [(0.2, 0.5), (0.2, 0.1, 0.25)], ids=["crashes", "judged"])
 def test_a_slice_that_got_worse_is_named_first_in_38_of_40_runs_where_a_fifth_is_judged(worse):
-    found = sampled_runs(lambda trace: [0.2], lambda trace: worse if is_small(trace) else [0.2], 2_000)
+    found = sampled_runs(lambda model: [0.2], lambda model: worse if is_small(model) else [0.2], 2_000)
     assert named_first(found, SMALL, "step") >= 38
 
 
@@ -198,10 +209,12 @@ TRACES = st.lists(
 
 @given(TRACES, TRACES)
 def test_any_traffic_gives_causes_largest_first_and_the_same_traffic_twice_gives_none(before, after):
-    before, after = (
-        [({"model": model, "tag:k": tag}, score) for model, tag, score, times in each for _ in range(times)]
-        for each in (before, after)
-    )
+    def as_period(kinds):
+        rows = [kind for *kind, times in kinds for _ in range(times)]
+        models, tags, scores = (column(row[at] for row in rows) for at in range(3))
+        return {"model": models, "tag:k": tags}, scores
+
+    before, after = as_period(before), as_period(after)
     sizes = [abs(cause.contribution) for cause in causes_of(before, after)]
     assert sizes == sorted(sizes, reverse=True)
     assert causes_of(before, before) == []
@@ -219,8 +232,11 @@ def judged(coverage=1.0, failures=("loop", "refusal"), success="none"):
     """Gives a share of the traces a category that follows their score."""
     chance = random.Random(0)
 
-    def then(trace, score):
-        trace[KIND] = (success if score > 0 else chance.choice(failures)) if chance.random() < coverage else None
+    def kind(score):
+        return (success if score > 0 else chance.choice(failures)) if chance.random() < coverage else None
+
+    def then(traces, scores):
+        traces[KIND] = column(map(kind, scores))
 
     return then
 

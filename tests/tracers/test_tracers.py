@@ -1,21 +1,19 @@
-"""The real SDKs, set up by the lines in docs/tracers.md, send three scripted runs each to one `serve`."""
+"""Three scripted runs of each SDK, as recorded. tests/integrations gives these tests the real SDKs instead."""
 
 import json
-import os
-import subprocess
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 from scorestream.web.dashboard.tracers import setups
-from tests.support.environments import ROOT, python_of
+from tests.support.environments import ROOT
+from tests.support.recordings import replay
 from tests.support.serving import bearer, client_of, make_key
 from tests.support.spans import protobuf, run, stored_outcome
 from tests.support.waiting import eventually
 
-PROGRAMS = Path(__file__).parent / "programs"
+RECORDED = Path(__file__).parent / "recorded"
 DOCUMENTS = ["Orders ship from Oslo.", "Returns take 14 days."]
 LABELLED = {"session_id": "s1", "actor_urn": "u1", "tags": {"plan": "pro", "beta": "true"}}
 OWN_FIELDS = {
@@ -27,33 +25,36 @@ OWN_FIELDS = {
     "trulens": {"variant": "3"},
 }
 """What each program says of its runs, beyond what all of them do."""
-QUIET = {"TRACELOOP_TELEMETRY": "false", "LANGFUSE_MEDIA_UPLOAD_ENABLED": "false"}
 each_sdk = pytest.mark.parametrize("sdk", OWN_FIELDS)
 
 
 @pytest.fixture(scope="module")
-def traced(make_module_site):
-    python, site = python_of("tracers"), make_module_site('[spans]\nsettle = "200ms"\n[metrics.city]\nscale = [0, 1]')
+def send_runs():
+    """A function that sends every SDK's runs, and returns their trace ids."""
+
+    def send(site, server, key):
+        recorded = {sdk: json.loads((RECORDED / f"{sdk}.json").read_text()) for sdk in OWN_FIELDS}
+        for each in recorded.values():
+            replay(server, key, each["requests"])
+        return {sdk: each["traces"] for sdk, each in recorded.items()}
+
+    return send
+
+
+@pytest.fixture(scope="module")
+def traced(make_module_site, send_runs):
+    site = make_module_site('[spans]\nsettle = "200ms"\n[metrics.city]\nscale = [0, 1]')
     key, server = make_key(site, "write", "acme"), site.start("serve", "--port", 0)
     site.start("worker")
     # A first connection to Kafka may take a busy machine longer than an exporter waits.
     headers = bearer(make_key(site, "write", "other")) | {"Content-Type": "application/x-protobuf"}
     eventually(lambda: client_of(server).post("/v1/traces", content=protobuf(run()), headers=headers).is_success)
-
-    def run_program(sdk):
-        lines = setups(server.url)[sdk]["lines"].replace("WRITE_KEY", key)
-        env = QUIET | {"PATH": os.environ["PATH"], "SETUP": lines, "TRACELOOP_BASE_URL": server.url}
-        command = [python, PROGRAMS / f"with_{sdk}.py"]
-        return subprocess.run(command, env=env, cwd=site.folder, capture_output=True, text=True, timeout=300)
-
-    with ThreadPoolExecutor(2) as pool:
-        programs = dict(zip(OWN_FIELDS, pool.map(run_program, OWN_FIELDS), strict=True))
+    traces = send_runs(site, server, key)
     site.wait()
 
     def outcome(sdk, name):
-        assert programs[sdk].returncode == 0, programs[sdk].stderr
-        found = stored_outcome(site, json.loads(programs[sdk].stdout.splitlines()[-1])[name], "acme")
-        assert found is not None, programs[sdk].stderr
+        found = stored_outcome(site, traces[sdk][name], "acme")
+        assert found is not None
         return found
 
     return SimpleNamespace(site=site, outcome=outcome)
@@ -131,9 +132,9 @@ def test_nothing_but_the_runs_is_a_trace_and_nothing_is_refused(traced):
     assert traced.site.read("dead-letters") == []
 
 
-def test_the_docs_have_the_lines_that_these_tests_run():
+def test_the_docs_have_the_lines_that_the_integrations_run():
     lines = {sdk: setup["lines"] for sdk, setup in setups("http://127.0.0.1:8000").items()}
-    assert lines.keys() == {*OWN_FIELDS, "langsmith_js", "vercel_ai", "vercel_ai_6"}  # tests/integrations runs those.
+    assert lines.keys() == {*OWN_FIELDS, "langsmith_js", "vercel_ai", "vercel_ai_6"}
     docs = (ROOT / "docs" / "tracers.md").read_text()
     assert [sdk for sdk in lines if f"\n{lines[sdk]}\n```" not in docs] == []
     assert (ROOT / "README.md").read_text().partition("```python\n")[2].startswith(lines["pydantic_ai"] + "\n```")

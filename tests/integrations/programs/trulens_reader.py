@@ -5,7 +5,18 @@ import os
 import sys
 from pathlib import Path
 
+from psycopg import ClientCursor
+from sqlalchemy import Engine, event
 from trulens.core import TruSession
+
+queries = {}
+
+
+@event.listens_for(Engine, "after_cursor_execute")
+def note(connection, cursor, statement, parameters, *_):
+    if "trulens_" in statement and "pg_catalog" not in statement:
+        queries[ClientCursor(cursor.connection).mogrify(statement, parameters)] = cursor.rowcount
+
 
 session = TruSession(database_url=os.environ["READER_URL"])
 records, names = session.get_records_and_feedback()
@@ -18,4 +29,4 @@ seen = {
     "definitions": session.connector.db.get_feedback_defs(),
 }
 seen = {name: json.loads(frame.to_json(orient="records", date_format="iso")) for name, frame in seen.items()}
-Path(sys.argv[1]).write_text(json.dumps(seen | {"names": names, "apps": list(session.get_apps())}))
+Path(sys.argv[1]).write_text(json.dumps(seen | {"names": names, "apps": list(session.get_apps()), "queries": queries}))
