@@ -1,5 +1,6 @@
 """From spans to an outcome, with no server."""
 
+import gc
 import json
 from datetime import UTC, datetime
 
@@ -134,3 +135,13 @@ def test_an_attribute_of_ours_sets_its_field_from_text_too():
         "data": {"messages": CONVERSATION, "truth": 1},
         "expected_steps": ["find"],
     }
+
+
+def test_assembly_leaves_no_cycle_to_hold_the_text_since_a_worker_seldom_collects():
+    gc.collect()
+    gc.disable()
+    try:
+        assemble(run(error="boom"))
+        assert gc.collect() == 0
+    finally:
+        gc.enable()

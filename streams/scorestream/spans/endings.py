@@ -87,14 +87,14 @@ def _thrown(span: Span, reported: object = None) -> Thrown | None:
     return Thrown(kind, message.partition("\n\nTraceback (most recent call last)")[0])
 
 
-def _cause(node: Node) -> Thrown | None:
+def _cause(tree: Tree, node: Node) -> Thrown | None:
     """A span that only passes an error on may not name it. The span inside it that ended last then does."""
     thrown = thrown_by(node)
-    inner = _last(node.children)
+    inner = _last(tree.children.get(node, []))
     while thrown and thrown.type is None and inner and (passed := thrown_by(inner)):
         if thrown.message and not (passed.message and passed.message in thrown.message):
             break
-        thrown, inner = Thrown(passed.type, thrown.message or passed.message), _last(inner.children)
+        thrown, inner = Thrown(passed.type, thrown.message or passed.message), _last(tree.children.get(inner, []))
     return thrown
 
 
@@ -106,7 +106,7 @@ def ending(tree: Tree, outermost: list[Node], agents: list[Node]) -> Thrown | No
         above = node
         found: list[Thrown] = []
         while above is not None:
-            found += [thrown] if (thrown := thrown_by(above) if found else _cause(above)) else []
+            found += [thrown] if (thrown := thrown_by(above) if found else _cause(tree, above)) else []
             above = above.parent
         if found:
             # A timeout cancels the agent and then raises an error of its own, which is the one that counts.
@@ -116,16 +116,16 @@ def ending(tree: Tree, outermost: list[Node], agents: list[Node]) -> Thrown | No
             return found[0] if found[0].status == "failure" else next(crashes, found[0])
     elif (node is None or node.kind not in RUNS) and root.error is not None:
         # Without a span for the run, the program's own root is the only one that shows a crash between calls.
-        thrown, inner = _thrown(root), node and _cause(node)
+        thrown, inner = _thrown(root), node and _cause(tree, node)
         if root.parent_id is None or root.has_remote_parent or inner:
             return thrown if not inner or (thrown and thrown.type) else inner
         return None
     while node is not None:
-        if thrown := _cause(node):
+        if thrown := _cause(tree, node):
             return None if node.kind in (Kind.TOOL, Kind.RETRIEVAL) and node.in_agent else thrown
         if node.kind not in RUNS or node.reading.output is not None:
             return None
-        node = _last(node.children)
+        node = _last(tree.children.get(node, []))
     return None
 
 

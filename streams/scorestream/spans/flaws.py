@@ -48,8 +48,8 @@ def flaw_of(value: Any) -> str | None:
 
 def joined(texts: list[str]) -> str:
     """The texts as lines of one, which has their mark."""
-    if len(texts) == 1:
-        return texts[0]
+    if len(texts) < 2:
+        return texts[0] if texts else ""
     text = "\n".join(texts)
     return next((kind(text) for kind in (CutText, StandInText) if any(type(each) is kind for each in texts)), text)
 

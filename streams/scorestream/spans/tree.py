@@ -1,7 +1,7 @@
 """A trace's spans as a tree. It is the same for any order of the spans, and with any of them repeated."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from scorestream.spans.convention import Kind, Reading
 from scorestream.spans.reading import has_type, kind_of, reading_of
@@ -13,7 +13,7 @@ _NOTHING = Reading()
 
 @dataclass(slots=True, eq=False)
 class Node:
-    """An AI span. Its parent and children are the nearest AI spans, whatever other spans lie between."""
+    """An AI span. Its parent is the nearest AI span above it, whatever other spans lie between."""
 
     span: Span
     kind: Kind
@@ -21,7 +21,6 @@ class Node:
     parent: "Node | None"
     in_agent: bool
     in_tool: bool
-    children: list["Node"] = field(default_factory=list)
 
 
 def by_start(node: Node) -> tuple[int, int, str]:
@@ -38,6 +37,8 @@ class Tree:
         """All the spans but those of judges, outermost first, and at one depth by their start."""
         self.nodes: list[Node] = []
         """The AI spans, in the same order."""
+        self.children: dict[Node | None, list[Node]] = {}
+        """It is kept apart from the nodes, since a cycle would hold a trace's text until the collector next runs."""
         nearest: dict[str | None, Node | None] = {}
         judging: set[str] = set()
         for span in _outermost_first(_distinct(spans)):
@@ -53,11 +54,10 @@ class Tree:
                 reading = _NOTHING if kind is Kind.OTHER else reading_of(span, kind)
                 nearest[span.span_id] = node = Node(span, kind, reading, parent, in_agent, in_tool)
                 self.nodes.append(node)
-                if parent is not None:
-                    parent.children.append(node)
+                self.children.setdefault(parent, []).append(node)
         for node in self.nodes:
             # Usage makes a span with no type look like a model call. Around several calls, it is their run.
-            if node.kind is Kind.MODEL and len(node.children) > 1 and not has_type(node.span):
+            if node.kind is Kind.MODEL and len(self.children.get(node, ())) > 1 and not has_type(node.span):
                 node.kind, node.reading = Kind.WORKFLOW, reading_of(node.span, Kind.WORKFLOW)
 
     def of_kind(self, kind: Kind) -> list[Node]:
