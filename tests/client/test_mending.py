@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from scorestream.evaluations.errors import Unscorable
 from scorestream.evaluations.selectors import Selector
-from scorestream.outcomes.intake import plain_outcome
+from scorestream.outcomes.plain import plain_outcome
 from scorestream.spans.assembly import assemble
 from scorestream.spans.fitting import fit
 from scorestream_client.decoding import decode_what_fits

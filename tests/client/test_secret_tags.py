@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from scorestream.outcomes.intake import plain_outcome
+from scorestream.outcomes.plain import plain_outcome
 from scorestream.spans.fitting import fit
 from scorestream.spans.labels import tags
 from scorestream_client.publishing.encoding import encode

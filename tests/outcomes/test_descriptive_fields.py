@@ -6,7 +6,7 @@ import urllib.request
 import pytest
 
 from scorestream import Client, ExecutionOutcome, FeedbackSignal, InvalidEvent
-from scorestream.outcomes.intake import plain_outcome
+from scorestream.outcomes.plain import plain_outcome
 from scorestream_client.decoding import decode_what_fits
 from scorestream_client.publishing.encoding import encode
 

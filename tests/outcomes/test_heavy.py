@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from scorestream.outcomes.arrival import arrive
-from scorestream.outcomes.intake import not_null
+from scorestream.outcomes.plain import not_null
 from scorestream.outcomes.store.deferring import packed, unpacked
 from scorestream.outcomes.work import HEAVY_SECONDS, Before, work_seconds
 from scorestream.postgres.database import database

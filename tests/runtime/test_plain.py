@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scorestream.outcomes.intake import not_null, plain_outcome
+from scorestream.outcomes.plain import not_null, plain_outcome
 from scorestream.signals.intake import as_model, plain_signal
 from scorestream_client.decoding import decode
 from scorestream_client.json_bytes import canonical

@@ -5,29 +5,15 @@ from collections.abc import Mapping
 from scorestream import monitoring
 from scorestream.outcomes.arrival import Arrived, Fields, arrive
 from scorestream.outcomes.overlay import ASSEMBLED, as_assembled, own_arrival
+from scorestream.outcomes.plain import not_null, plain_outcome
 from scorestream.outcomes.usage import with_usage
 from scorestream.runtime.batches import Effects, Incoming, arrival, decode_event
-from scorestream.runtime.plain import ShortCut
 from scorestream.scores.horizons import Horizons
 from scorestream.scores.records import event_time
 from scorestream.scores.store.gate import require_young
 from scorestream_client.errors import InvalidEvent
 from scorestream_client.price_settings import Price
 from scorestream_schemas import ExecutionOutcome
-
-
-def not_null(fields: Fields) -> Fields:
-    return {name: value for name, value in fields.items() if value is not None}
-
-
-_SHORT_CUT = ShortCut(ExecutionOutcome, left_to_model=["retry_of"])
-_DEFAULTS = not_null(_SHORT_CUT.defaults)
-
-
-def plain_outcome(payload: bytes | None) -> Fields | None:
-    """The outcome's fields without the null ones, or None for a message that needs the full model."""
-    sent = _SHORT_CUT.read(payload)
-    return sent and _DEFAULTS | (not_null(sent) if None in sent.values() else sent)
 
 
 def _arrive_priced(fields: Fields, message: Incoming, prices: Mapping[str, Price]) -> Arrived:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import orjson
 from pydantic_core import from_json
 
+from scorestream.outcomes.plain import plain_outcome
 from scorestream.spans.cutting import cut_outcome, shallow
 from scorestream.spans.stated import ID_FIELDS, MISSPELT_STATUS
 from scorestream.spans.values import as_text
@@ -38,7 +39,8 @@ def fit(fields: dict[str, Any]) -> Fitted:
     left_out = ["status"] if fields.pop(MISSPELT_STATUS, False) else []
     with suppress(InvalidEvent, orjson.JSONEncodeError):
         if len(body := canonical(fields)) <= _OUTCOME_BYTES:
-            decode(ExecutionOutcome, body)
+            if plain_outcome(body) is None:
+                decode(ExecutionOutcome, body)
             return Fitted(body, left_out)
     fields = shallow(fields)
     _shorten_names(fields)

@@ -37,8 +37,10 @@ def flaw_of(value: Any) -> str | None:
         if isinstance(item, str):
             texts.append(item)
             found.add(type(item))
-        elif isinstance(item, dict | list):
-            waiting += item.values() if isinstance(item, dict) else item
+        elif isinstance(item, dict):
+            waiting += item.values()
+        elif isinstance(item, list):
+            waiting += item
     if CutText in found:
         return CUT
     whole = "".join(texts)

@@ -107,7 +107,7 @@ def tags_of(spans: list[Span], keys: Collection[str]) -> dict[str, Any]:
 
 def actors_of(span: Span) -> list[str]:
     """Whom this one span names as the actor, by which `erase` finds a trace whether or not it has an outcome."""
-    named = (source.get(key) for source in (span.attributes, span.resource) for key in _ACTOR_ATTRIBUTES)
+    named = [source[key] for source in (span.attributes, span.resource) for key in _ACTOR_ATTRIBUTES if key in source]
     return [str(actor) for actor in named if actor is not None]
 
 
