@@ -6,8 +6,10 @@ Set SCORESTREAM_TEST_HOME to a folder to keep the servers running between runs.
 import os
 import shutil
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import psycopg
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -19,6 +21,7 @@ settings.register_profile("long", settings.get_profile("quick"), max_examples=20
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 _MARKS = {"servers": "server", "own_servers": "server", "uv": "installs", "downloads": "installs"}
+_SLOW_FOLDERS = {"compatibility", "demo", "evaluations", "faults", "kafka", "local", "runtime", "web", "worker"}
 
 
 def pytest_configure(config):
@@ -30,11 +33,19 @@ def pytest_configure(config):
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     """Marks each test by the fixtures that it uses, before `-m` selects by those marks."""
     for item in items:
         for fixture in _MARKS.keys() & set(item.fixturenames):
             item.add_marker(_MARKS[fixture])
+    if hasattr(config, "workerinput"):
+        _put_slow_files_first(items)
+
+
+def _put_slow_files_first(items):
+    """Files are handed out in this order. Those that need no server come last, so that the processes end together."""
+    served = {item.path for item in items if item.get_closest_marker("server")}
+    items.sort(key=lambda item: (item.path not in served, item.path.parent.name not in _SLOW_FOLDERS))
 
 
 def _remove_stack(home):
@@ -77,19 +88,29 @@ def downloads():
     """For a test whose first run downloads a model."""
 
 
+@pytest.fixture(scope="session")
+def execute_later(servers):
+    """Runs a statement while the next test does. To drop a database, Postgres first waits for a checkpoint."""
+    started = []
+    with psycopg.connect(servers.database_url, autocommit=True) as connection, ThreadPoolExecutor(1) as pool:
+        yield lambda statement: started.append(pool.submit(connection.execute, statement))
+    for each in started:
+        each.result()
+
+
 @pytest.fixture
-def make_site(servers, tmp_path_factory):
+def make_site(servers, tmp_path_factory, execute_later):
     """`make_site(config_toml, init=True, partitions=2)` gives a Site that ends with the test."""
-    yield from _sites(servers, tmp_path_factory)
+    yield from _sites(servers, tmp_path_factory, execute_later)
 
 
 @pytest.fixture(scope="module")
-def make_module_site(servers, tmp_path_factory):
+def make_module_site(servers, tmp_path_factory, execute_later):
     """Likewise, for a Site that a module's tests share."""
-    yield from _sites(servers, tmp_path_factory)
+    yield from _sites(servers, tmp_path_factory, execute_later)
 
 
-def _sites(servers, tmp_path_factory):
+def _sites(servers, tmp_path_factory, execute_later):
     made = []
 
     def make(config="", init=True, partitions=2):
@@ -100,4 +121,4 @@ def _sites(servers, tmp_path_factory):
 
     yield make
     for site in made:
-        site.close()
+        site.close(execute_later)

@@ -19,6 +19,9 @@ from tests.support.recordings import replay
 from tests.support.serving import client_of, make_key
 
 CONFIG = """
+[spans]
+settle = "200ms"
+
 [metrics]
 stars.scale = [1, 5]
 thumb.source = "USER_RATING"

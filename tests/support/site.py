@@ -64,8 +64,7 @@ class Site:
             "SCORESTREAM_TOPIC_PREFIX": self.prefix,
             "SCORESTREAM_CONFIG": str(self.config),
         }
-        with psycopg.connect(servers.database_url, autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {self.name} TEMPLATE {template}")
+        self._execute_on_server(f"CREATE DATABASE {self.name} TEMPLATE {template}")
 
     @property
     def settings(self):
@@ -133,6 +132,7 @@ class Site:
         partitions = self.cluster.partitions([Topic(topic)])
         config = {"group.id": "test", "enable.auto.commit": False, "enable.partition.eof": True, "log_level": 0}
         consumer = Consumer(config | {"bootstrap.servers": self.servers.kafka, "fetch.wait.max.ms": 10})
+        consumer.list_topics(self.prefix + topic, 60)  # Without the leaders, it would pause for half a second.
         consumer.assign([TopicPartition(*partition, OFFSET_BEGINNING) for partition in partitions])
         found, ended = [], set()
         while len(ended) < len(partitions):
@@ -149,7 +149,8 @@ class Site:
         """The JSON of every message now on a topic."""
         return [json.loads(message.value()) for message in self.messages(topic)]
 
-    def close(self):
+    def close(self, execute=None):
+        """`execute` may take over the statement that drops the database."""
         for process in self.processes:
             process.kill()
             process.wait()
@@ -158,5 +159,8 @@ class Site:
             names = [name for name in self.cluster.metadata().topics if name.startswith(self.prefix)]
             for deleted in self.cluster.admin.delete_topics(names).values() if names else ():
                 deleted.result()
+        (execute or self._execute_on_server)(f"DROP DATABASE IF EXISTS {self.name} WITH (FORCE)")
+
+    def _execute_on_server(self, statement):
         with psycopg.connect(self.servers.database_url, autocommit=True) as connection:
-            connection.execute(f"DROP DATABASE IF EXISTS {self.name} WITH (FORCE)")
+            connection.execute(statement)
