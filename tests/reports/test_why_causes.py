@@ -142,6 +142,27 @@ def test_a_shift_between_slices_that_score_alike_is_no_cause():
     assert sum(map(bool, runs(variant={"a": 1, "b": 4}, policy_version={"v1": 1, "v2": 1}))) <= 5
 
 
+@pytest.mark.parametrize("versions", [2, 5])
+def test_versions_that_only_follow_time_are_not_blamed_for_a_model_that_fell_in_mid_period(versions):
+    def success(trace):
+        is_late = trace["policy_version"] >= f"v{versions // 2}"
+        return usual_chance(trace) - 0.4 * (trace["model"] == SMALL.value) * is_late
+
+    old, new = ({f"{letter}{at}": 1 for at in range(versions)} for letter in "uv")
+    found = runs({"policy_version": old}, (10_000, 10_000), 10, success=success, policy_version=new)
+    assert [[cause[:2] for cause in causes] for causes in found] == [[(SMALL, "step")]] * 10
+
+
+def test_a_worse_version_is_still_named_beside_a_model_that_fell():
+    new = Slice("policy_version", "v2")
+
+    def success(trace):
+        return lower(SMALL, 0.25)(trace) - 0.12 * (trace[new.field] == new.value)
+
+    found = runs(None, (4_000, 4_000), 20, success=success, policy_version={"v1": 1, "v2": 1})
+    assert sum({cause.slice for cause in causes} == {SMALL, new} for causes in found) >= 19
+
+
 def test_a_fall_in_all_traffic_is_not_laid_on_one_slice():
     assert sum(map(bool, runs(success=lambda trace: usual_chance(trace) - 0.2))) <= 5
 

@@ -138,12 +138,28 @@ class _Search:
         for term in fit.terms:
             if term.is_step and not self._holds(fit.without(term), fit, term):
                 fit = fit.without(term)
+        steps = [term.slice for term in fit.terms if term.is_step and term != _EVERYWHERE]
+        for term in fit.terms:
+            if not term.is_step and term.slice not in (ALL, *steps) and self._only_mirrors(term.slice, steps):
+                fit = fit.without(term)
         return [
             Cause(term.slice, "step" if term.is_step else "mix", size * self._reach(term), self._sums[term.slice])
             for term, size in fit.coefficients().items()
             if term.slice != ALL
             and (term.is_step or (term.slice in shifted and self._holds(fit.without(term), fit, term)))
         ]
+
+    def _only_mirrors(self, level: Slice, steps: list[Slice]) -> bool:
+        """Whether the slice lies mostly outside one that stepped, and there scores as the rest does.
+
+        A step in mid-period sets apart whatever follows time, such as versions.
+        """
+        for step in steps:
+            outside = self._sums[level].minus(self._split(step).get(level, Periods()))
+            rest = self.every.minus(self._sums[step]).minus(outside)
+            if 2 * outside.both.n >= self._sums[level].both.n and not is_clear(Periods(outside.both, rest.both)):
+                return True
+        return False
 
     def _steps(self, fit: Fit) -> Iterator[tuple[float, Fit]]:
         """Each step that holds, with how many variances it explains.
