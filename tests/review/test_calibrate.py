@@ -52,8 +52,35 @@ def test_llmbar_through_kafka_gives_its_figures_and_a_rubric_that_init_takes(sit
     pasted = make_site(found["rubric"], init=False)
     pasted.run("init", "--partitions", 1)
     [stored] = pasted.sql("SELECT rules FROM current_rules")
-    assert stored["rules"]["rubrics"]["*"]["shares"] == tomllib.loads(found["rubric"])["rubrics"]["*"]["shares"]
+    assert (
+        stored["rules"]["rubrics"]["default"]["shares"]
+        == tomllib.loads(found["rubric"])["rubrics"]["default"]["shares"]
+    )
     assert set(ask(site, "llmbar", against="people", judges="GPT4, falcon")["shares"]) == {"gpt4", "falcon"}
+
+
+def test_the_advised_rubrics_can_be_pasted_and_reach_only_what_their_judges_grade(make_site):
+    config = '[evaluations]\nmodules = ["tests.experiments.judges"]\n[rubrics.gated]\ngate = "OUTCOME"\n'
+    config += "[scoring]\ndefault_scale = [0, 1]\n"
+    site = make_site(config)
+    site.start("worker")
+    graded = {f"t{at}": ("faq", "refund", "gated", "shared")[at % 4] for at in range(40)}
+    site.send("outcomes", *(outcome("default", urn, agent="a", task_type=kind) for urn, kind in graded.items()))
+    site.send("outcomes", *(outcome("default", kind, agent="b", task_type=kind) for kind in ("Shared", "other")))
+    for name, send in (("polite", judged), ("quality", judged), ("people", vote)):
+        site.send("signals", *(send("default", urn, name, at % 3 / 2) for at, urn in enumerate(graded)))
+    site.wait()
+
+    def advice(judge):
+        return site.json("calibrate", "--against", "people", "--agent", "a", "--judges", judge)["rubric"]
+
+    sampled, whole = advice("quality"), advice("polite")
+    assert tomllib.loads(sampled) == {} and "set sample = 1 for 'quality'" in sampled
+    assert "The rubric 'gated' covers" in whole and "the agent 'b'" in whole
+    site.config.write_text(config + sampled + whole)
+    site.run("rescore", "--yes")
+    ruled = site.sql("SELECT DISTINCT task_type FROM traces WHERE grades::jsonb ? 'polite' ORDER BY 1")
+    assert [row["task_type"] for row in ruled] == ["faq", "refund"]
 
 
 def test_the_estimate_survives_gaps_several_reviewers_falling_scales_and_the_other_queue(site):

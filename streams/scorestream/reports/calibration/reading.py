@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 import orjson
 
+from scorestream.postgres.connection import Connection
 from scorestream.postgres.statements import statements
 from scorestream.reports.calibration.agreement import Grades
 from scorestream.reports.labels import QUEUE_KEY, SHUFFLED, grade_sql
-from scorestream.reports.matching import Matching
+from scorestream.reports.matching import Filters, Matching
 from scorestream.scores.metrics import folded
 
 _SQL = statements(__file__)
@@ -78,6 +79,20 @@ def grades_of(traces: Sequence[Labelled], spellings: Sequence[str]) -> Grades:
     for name in spellings:
         scores = np.where(np.isnan(scores), np.array([trace.scores.get(name) for trace in traces], float), scores)
     return (scores + 1) / 2
+
+
+def ungraded_agents(
+    connection: Connection, tenant_id: str, task_types: Sequence[str], spellings: Sequence[str]
+) -> dict[str, str]:
+    """For each of the task types that has one in production, an agent that none of these metrics has ever graded."""
+    asked = {"tenant_id": tenant_id, "metrics": list(spellings)}
+    if not (agents := [agent for (agent,) in connection.tuples(_SQL["ungraded"], asked)]):
+        return {}
+    matching = Matching(connection, tenant_id, Filters())
+    found = {
+        name.casefold(): agent for name, agent in matching.tuples(_SQL["task_types"], AGENTS=matching.bind(agents))
+    }
+    return {name: found[name.casefold()] for name in task_types if name.casefold() in found}
 
 
 class Population(NamedTuple):

@@ -18,3 +18,11 @@ SELECT agent, task_type, status, part, count(*) AS traces $TOTALS
 FROM (SELECT agent, task_type, status, width_bucket(t."timestamp", $CUTS::timestamptz[]) AS part $GRADES
       FROM scorestream.traces t WHERE $WHERE OFFSET '0') t
 GROUP BY 1, 2, 3, 4
+
+-- name: ungraded
+SELECT agent FROM scorestream.rollup_cells WHERE tenant_id = %(tenant_id)s AND pattern_id = '' AND agent <> '' AND traces > 0
+EXCEPT
+SELECT agent FROM scorestream.metric_cells WHERE tenant_id = %(tenant_id)s AND metric = ANY(%(metrics)s::text[]) AND traces > 0
+
+-- name: task_types
+SELECT task_type, min(agent) FROM scorestream.traces t WHERE $WHERE AND agent = ANY($AGENTS::text[]) GROUP BY 1

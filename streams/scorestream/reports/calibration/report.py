@@ -9,6 +9,7 @@ import numpy as np
 from scorestream.postgres.connection import Connection, Row
 from scorestream.postgres.database import snapshot
 from scorestream.reports.calibration import sampling
+from scorestream.reports.calibration.advice import advised_rubrics
 from scorestream.reports.calibration.agreement import Grades, among_reviewers, choices_of, judge_against, widest
 from scorestream.reports.calibration.fitting import fit_shares
 from scorestream.reports.calibration.inference import CONFIDENCE, FEWEST_LABELS, estimate
@@ -22,9 +23,8 @@ from scorestream.reports.calibration.reading import (
     labelled_traces,
     population,
 )
-from scorestream.reports.calibration.rubric_text import rubric_text
 from scorestream.reports.labels import judged_metrics, spellings_by_metric
-from scorestream.reports.matching import Filters, Matching, scan_in_parallel
+from scorestream.reports.matching import Matching, scan_in_parallel
 from scorestream.reports.scales import metric_scales
 from scorestream.scores.metrics import folded, metric_rules
 from scorestream.scores.scales import MetricScale
@@ -99,7 +99,7 @@ def calibrate(
         "labelled": len(traces),
         "judges": compared,
         "reviewers": _reviewers(tenant_id, traces),
-        **_shares(people, {name: grades[name] for name in fitted}, names, everyone, query),
+        **_shares(connection, tenant_id, traces, {name: grades[name] for name in fitted}, spellings, everyone),
         "estimate": _estimate(sample, predictors, everyone, scale),
         "notes": notes,
     }
@@ -192,12 +192,18 @@ def _reviewers(tenant_id: str, traces: Sequence[Labelled]) -> Row:
 
 
 def _shares(
-    people: Grades, judges: Mapping[str, Grades], names: Mapping[str, str], everyone: Population, filters: Filters
+    connection: Connection,
+    tenant_id: str,
+    traces: Sequence[Labelled],
+    judges: Mapping[str, Grades],
+    spellings: Mapping[str, list[str]],
+    everyone: Population,
 ) -> Row:
-    if len(people) < FEWEST_LABELS or not judges:
+    if len(traces) < FEWEST_LABELS or not judges:
         unknown = dict.fromkeys(("equal", "best", "fitted"))
         return {"shares": {}, "rubric": None, "correlation": unknown, "best_judge": None}
-    names, fit = {key: names[key] for key in judges}, fit_shares(_filled(len(people), judges, everyone), people)
+    names = {key: spellings[key][0] for key in judges}
+    fit = fit_shares(_filled(len(traces), judges, everyone), _people(traces))
     shares = dict(sorted(zip(names.values(), fit.shares.tolist(), strict=True), key=lambda pair: -pair[1]))
     # A rubric's judges hold up rewards, so one whose share prints as 0 is left out of it.
     printed = {name: share for name, share in shares.items() if round(share, 3)}
@@ -206,12 +212,12 @@ def _shares(
         for key, name in names.items()
         if name in printed and everyone.graded[key] < everyone.traces
     }
-    task_types = [value for field, value in everyone.groups if field == "task_type" and value]
+    spelt = [spelling for name in printed for spelling in spellings[folded(name)]]
+    with snapshot(connection):
+        rubric = advised_rubrics(connection, tenant_id, traces, spelt, printed, missing)
     return {
         "shares": shares,
-        "rubric": rubric_text(
-            task_types[0] if (filters.agent or filters.task_type) and len(task_types) == 1 else "*", printed, missing
-        ),
+        "rubric": rubric,
         "correlation": {"equal": fit.equal, "best": fit.best, "fitted": fit.fitted},
         "best_judge": list(names.values())[fit.best_judge],
     }

@@ -1,14 +1,21 @@
 """Fitted shares, written as a rubric for the settings file."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from scorestream_client.rules import BUILT_IN_TERMS
 
 
-def rubric_text(task_type: str, shares: Mapping[str, float], missing: Mapping[str, float]) -> str:
-    """`missing` is only offered in a comment, since a policy could gain by making a judge skip its worst runs."""
+def rubric_text(
+    task_type: str, shares: Mapping[str, float], missing: Mapping[str, float], obstacles: Sequence[str] = ()
+) -> str:
+    """With `obstacles`, it is all in comments, so that pasting it does no harm.
+
+    `missing` is only offered in a comment, since a policy could gain by making a judge skip its worst runs.
+    """
     lines = [f"[rubrics.{_key(task_type)}]", f"shares = {_table(shares)}"]
+    if obstacles:
+        lines = [f"# {line}" for line in (*obstacles, *lines)]
     if missing:
         lines += [
             "# The fit gave a missing judge its mean. A rubric gives it 0, unless you add this line:",
