@@ -19,6 +19,8 @@ def site(make_module_site):
     quiet = {"tenant_id": "quiet", "status": "unknown", "backfill": True}
     crash = quiet | {"trace_urn": "urn:shop:trace:quiet:crash", "status": "failure"}
     site.send("outcomes", crash, *(quiet | {"trace_urn": f"q{number}"} for number in range(99)))
+    costs = [{"cost_usd": 0.5}, {"model_calls": [{"cost_usd": 0.25}, {"model": "unheard-of", "input_tokens": 9}]}, {}]
+    site.send("outcomes", *(quiet | {"tenant_id": "costs", "trace_urn": f"c{at}"} | c for at, c in enumerate(costs)))
     FLEET.publish(site)
     return site
 
@@ -53,6 +55,7 @@ def test_each_slice_has_the_figures_of_its_own_traces_in_the_period(site, api, f
             "success_traces": len(own) - statuses.count("unknown"),
             "success_rate": statuses.count("success") / (len(own) - statuses.count("unknown")),
             "error_rate": statuses.count("failure") / len(own),
+            "priced_traces": len(known(own, "cost_usd")),
             "mean_cost_usd": fmean(known(own, "cost_usd")),
             **{name: sum(known(own, name)) for name in ("cost_usd", "input_tokens", "output_tokens")},
             "median_duration_ms": median(durations),
@@ -70,6 +73,11 @@ def test_top_by_gives_the_apis_slices_and_says_what_it_leaves_out(site, api):
     assert site.json("top", "--by", "task-type", *options) == expected != []
     done = site.run("top", "--by", "tag=plan", "--limit", 2, "--tenant", "acme")
     assert "p95 ms" in done.stdout and "left out: 2" in done.stderr
+
+
+def test_top_by_says_how_many_traces_a_cost_covers(site):
+    text = " ".join(site.run("top", "--by", "agent", "--tenant", "costs").stdout.split())
+    assert " cost $ of " in text and " 0.500 1 " in text
 
 
 def test_one_crash_among_unknown_runs_gives_an_error_rate_and_no_success_rate(site, api):
@@ -120,7 +128,7 @@ def test_show_takes_a_short_id_and_export_a_span_ago(site, tmp_path):
     assert site.json("show", "crash")["trace_urn"] == "urn:shop:trace:quiet:crash"
     site.run("show", "crash", "--tenant", "acme", status=1)
     for since in ("yesterday", "24 h"):
-        assert site.json("export", "scores", "--out", tmp_path / "s.jsonl", "--since", since)["rows"] == 100
+        assert site.json("export", "scores", "--out", tmp_path / "s.jsonl", "--since", since)["rows"] == 103
 
 
 def test_a_metrics_trend_has_each_days_mean_on_its_scale(site):

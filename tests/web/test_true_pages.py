@@ -23,6 +23,8 @@ def publish(judged):
     site = judged.site
     judged.send("own", {"status": "success"}, toxic=[0.9], other=[0.5])
     judged.send("broken", {"status": "success"}, main=["until:never"])
+    for urn, run in (("served", {}), ("trained", {"offline_run": "rl"})):
+        judged.send(urn, {"tenant_id": "trainer", **run}, main=["until:never"])
     judged.send("unknown")
     judged.send("skipped", {"tenant_id": "skips"}, toxic=["skip"])
     past = {"status": "success", "backfill": True, "timestamp": "2026-01-01T00:00:00Z"}
@@ -49,7 +51,7 @@ def publish(judged):
         client.signal("zero", feedback_source="USER_RATING", score=-0.0001, tenant_id="zero")
         client.add_feedback(LONG + "A", name=LONG, result=1, tenant_id=LONG, actor_urn=LONG)
     site.send("signals", {"trace_urn": LONG, "feedback_source": "USER_RATING", "metric": LONG, "value": 4})
-    eventually(lambda: len(site.sql("SELECT 1 FROM rewards")) == 4)
+    eventually(lambda: len(site.sql("SELECT 1 FROM rewards")) == 6)
     site.wait()
 
 
@@ -109,6 +111,15 @@ def test_statements_scored_from_0_to_3_are_graded_on_that_scale(page):
     page.goto("/trace?tenant=default&urn=claims")
     expect(page.locator(".statements th small")).to_have_text("0 to 3")
     expect(page.locator(".statements tbody tr")).to_have_class(["pass", "warning", "fail"])
+
+
+def test_the_overview_counts_only_productions_failed_evaluations(page):
+    page.goto("/?tenant=trainer")
+    expect(page.locator("#failed")).to_contain_text("main on 1 trace.")
+    page.get_by_role("link", name="Show them").click()
+    expect(page.locator("#grid tbody a")).to_have_text(["served"])
+    page.goto("/operations")
+    expect(page.locator("#backlog tr", has_text="main in trainer").locator(".number")).to_have_text("2 failing")
 
 
 @pytest.mark.parametrize(("start", "link"), [("/?tenant=default", "Show them"), ("/operations", "main in default")])

@@ -30,6 +30,7 @@ _SLICE_COLUMNS = {
     "success_traces": "of",
     "error_rate": "errors",
     "cost_usd": "cost $",
+    "priced_traces": "of",
     "input_tokens": "tokens in",
     "output_tokens": "out",
     "median_duration_ms": "median ms",

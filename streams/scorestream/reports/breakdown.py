@@ -37,6 +37,7 @@ class Spending(Reply):
     composite: float | None
     failures: int
     cost_usd: Annotated[float | None, Field(description="The sum, as the tokens are.")]
+    priced_traces: Annotated[int, Field(description="The traces that have a cost. `cost_usd` lacks the others.")]
     input_tokens: int | None
     output_tokens: int | None
 

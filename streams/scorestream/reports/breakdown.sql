@@ -4,7 +4,7 @@
 -- the square of the number of slices. The subquery leaves all but the summing to the other processes.
 SELECT tenant_id, value, traces, scored_traces, composite, correctness, completeness, efficiency, satisfaction,
        success_rate, success_traces, failures::float8 / traces AS error_rate, failures,
-       cost_usd, cost_usd / nullif(cost_traces, 0) AS mean_cost_usd, input_tokens, output_tokens,
+       cost_usd, priced_traces, cost_usd / nullif(priced_traces, 0) AS mean_cost_usd, input_tokens, output_tokens,
        spread[1] AS median_duration_ms, spread[2] AS p95_duration_ms,
        metric[2] / nullif(metric[1], 0) AS metric_score, metric[1]::bigint AS metric_traces, slices
 FROM (
@@ -14,7 +14,7 @@ FROM (
            $SUCCESS_RATE AS success_rate,
            count(*) FILTER (WHERE status <> 'unknown') AS success_traces,
            count(*) FILTER (WHERE status = 'failure') AS failures,
-           sum(spent_cost_usd) AS cost_usd, count(spent_cost_usd) AS cost_traces,
+           sum(spent_cost_usd) AS cost_usd, count(spent_cost_usd) AS priced_traces,
            sum(spent_input_tokens) AS input_tokens, sum(spent_output_tokens) AS output_tokens,
            array_agg(duration_ms) AS durations, scorestream.count_and_sum(metric_score) AS metric,
            count(*) OVER () AS slices

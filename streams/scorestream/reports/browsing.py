@@ -22,9 +22,9 @@ def results_without_score(connection: Connection, tenant_id: str, urns: Sequence
     return connection.dicts(_SQL["unfinished"], {"tenant_id": tenant_id, "urns": list(urns)})
 
 
-def failed_evaluations(connection: Connection, tenant_id: str | None = None) -> list[Row]:
+def failed_evaluations(connection: Connection, tenant_id: str | None = None, *, with_offline: bool) -> list[Row]:
     """The `count` of failed results for each `tenant_id` and `name`, most first. Some may yet be tried again."""
-    return connection.dicts(_SQL["failed"], {"tenant_id": tenant_id})
+    return connection.dicts(_SQL["failed"], {"tenant_id": tenant_id, "with_offline": with_offline})
 
 
 def traces_meant_by(connection: Connection, tenant_id: str | None, short_id: str) -> list[tuple[str, str]]:

@@ -12,7 +12,11 @@ SELECT trace_urn, name, status FROM scorestream.feedback_results
 WHERE trace_urn = ANY(%(urns)s) AND tenant_id = %(tenant_id)s AND status <> 'done';
 
 -- name: failed
-SELECT tenant_id, name, count(*) FROM $FAILED WHERE $OF_TENANT GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2;
+SELECT tenant_id, name, count(*) FROM $FAILED
+WHERE $OF_TENANT AND (%(with_offline)s OR EXISTS (
+    SELECT FROM scorestream.traces t
+    WHERE t.trace_urn = failed.trace_urn AND t.tenant_id = failed.tenant_id AND t.offline_run IS NOT NULL OFFSET 0) IS false)
+GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2;
 
 -- name: meant
 -- `firsts` walks the primary key, and leaps from the first URN of each namespace to that of the next. A semicolon is the

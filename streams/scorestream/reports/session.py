@@ -86,7 +86,6 @@ class SessionTurn(Reply):
 class SessionReply(Spending):
     tenant_id: str
     session_id: str
-    priced_traces: Annotated[int, Field(description="The turns that have a cost. `cost_usd` lacks the others.")]
     first_at: datetime
     last_at: datetime
     ratings: Annotated[list[Rating], Field(description="The feedback on the whole session, oldest first.")]

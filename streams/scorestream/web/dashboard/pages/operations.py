@@ -22,7 +22,7 @@ def operations(request: Request, service: Shared, visit: Visitor) -> Response:
     visit.caller.require()
     with service.pool.use() as connection:
         backlog, standing = evaluation_backlog(connection), read_standing(connection)
-        failed, heavy = failed_evaluations(connection), heavy_events(connection)
+        failed, heavy = failed_evaluations(connection, with_offline=True), heavy_events(connection)
         postponed = postponed_results(connection)
     lag = letters = problem = verdict = None
     try:

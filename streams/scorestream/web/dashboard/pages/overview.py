@@ -57,7 +57,7 @@ def overview(request: Request, service: Shared, visit: Visitor, query: Annotated
             "tenants": tenants,
             "chart": trend_chart(connection, visit.tenant_id, query.scope, query.figure, query.range),
             "alerts": alert_states(connection, service.settings.alerts, visit.tenant_id),
-            "failed": failed_evaluations(connection, visit.tenant_id),
+            "failed": failed_evaluations(connection, visit.tenant_id, with_offline=False),
             "postponed": postponed_results(connection, visit.tenant_id),
             "commonest": commonest_categories(connection, visit.tenant_id),
             "raw": raw_metrics(connection, visit.tenant_id),
