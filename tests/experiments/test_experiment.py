@@ -3,6 +3,7 @@
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from statistics import fmean
 from unittest.mock import patch
 from xml.etree import ElementTree
 
@@ -82,6 +83,18 @@ def test_a_worse_agent_fails_ci_over_http_alone(site, tasks):
     assert (page.count('data-verdict="regression"'), page.count('data-verdict="flaky"')) == (4, 1)
     assert "It is thin." in page and "<order>" not in page
 
+    site.wait()
+    trials = site.sql("SELECT composite FROM traces WHERE offline_run = 'v2' ORDER BY timestamp LIMIT 6")
+    expected = (6, pytest.approx(fmean(row["composite"] for row in trials)))
+    assert len(site.json("traces", "--run", "v2")) == 6 + 4 * 5 + 2
+    [step] = site.json("runs", "show", "v2")["steps"]
+    [sliced] = site.json("top", "--by", "run", "--run", "v2")
+    assert [(step["rollouts"], step["reward"]), (sliced["traces"], sliced["composite"])] == [expected] * 2
+    for flags in ([], ["--live"], ["--paired"]):
+        side = site.json("compare", "v1", "v2", "--by", "run", *flags)["b"]
+        assert (side["n"], side["mean"], sum(side["left_out"].values())) == (*expected, 0)
+    assert [(row["k"], row["tasks"]) for row in site.json("passes", "--agent", "support", "--run", "v2")] == [(1, 6)]
+
     # The name is used again, and only the new tries count, on either side.
     again = experiment(site, tasks, "streaming", "v2", "--against", "v1", "--trials", 2)
     assert (again["counts"]["same"], again["counts"]["better"], again["flaky"]) == (5, 1, [])
@@ -98,6 +111,7 @@ def test_a_worse_agent_fails_ci_over_http_alone(site, tasks):
         1,
     ).stdout
     assert "Regression crash: 0.80 -> -1.00" in text and "  v2: 0.9 streamed\n  v3: 0 the worst\n" in text
+    assert "v2 has only 2 tries of a task that looks worse" in text
 
 
 def test_an_async_function_that_blocks_its_loop_loses_only_its_own_task(site, tasks):

@@ -10,6 +10,8 @@ WHEN_FIELDS = ("agent", "task_type", "tenant_id", "environment")
 """The fields of an outcome by which a Feedback can be limited."""
 EXPERIMENT_TAG = "scorestream.experiment"
 """The tag of an experiment's traces. Its value names one execution of the command."""
+RETRY_TAG = f"{EXPERIMENT_TAG}.retry"
+"""The tag of the further tries at a task that looked worse."""
 
 
 class Definition(NamedTuple):

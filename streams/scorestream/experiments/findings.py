@@ -10,6 +10,7 @@ from scorestream.spans.values import as_text
 
 PASSED, WORSE, COULD_NOT_TELL = 0, 1, 2
 _CAUSES_NAMED = 3
+_SURE_TRIALS = 3
 
 
 class Finding(NamedTuple):
@@ -55,10 +56,12 @@ def figure_lines(found: RunTasksReply) -> Iterator[str]:
         yield f"Not compared, since they are new or changed: {_tasks(found['counts']['unpaired'])}"
     if found["not_tried"]:
         yield f"In {found['against']} but not in this file: {_tasks(found['not_tried'])}"
-    if any(
-        task["verdict"] == "flaky" and task["before"] and len(task["before"]["scores"]) < 3 for task in found["tasks"]
-    ):
-        yield f"One lucky answer in {found['against']} can look like a regression: run it again with --trials 3."
+    baselines = (task["before"] for task in found["tasks"] if task["verdict"] in ("regression", "flaky"))
+    if (fewest := min((len(side["scores"]) for side in baselines if side), default=_SURE_TRIALS)) < _SURE_TRIALS:
+        yield (
+            f"{found['against']} has only {'one try' if fewest == 1 else f'{fewest} tries'} of a task that looks "
+            f"worse, and may have been lucky: a baseline with --trials {_SURE_TRIALS} is surer."
+        )
 
 
 def _changed(name: str, change: Change, form: str, unit: int, is_relative: bool = True) -> Iterator[str]:

@@ -10,14 +10,14 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from scorestream.evaluations.definitions import EXPERIMENT_TAG
+from scorestream.evaluations.definitions import EXPERIMENT_TAG, RETRY_TAG
 from scorestream.experiments.agents import Agent, call_in_thread
 from scorestream.experiments.answers import Fields, answered, crashed, failure, message_of
 from scorestream.experiments.stacks import Stack
 from scorestream.experiments.tasks import Task
 from scorestream.postgres.steps import OnProgress
 from scorestream.runs.comparison import MOST_TEXTS, ComparedTask, RunTasksQuery, RunTasksReply
-from scorestream.runs.tries import RETRY_TAG, TASK_TAG
+from scorestream.runs.tries import TASK_TAG
 from scorestream.runs.verdicts import RETRIES
 from scorestream_client.errors import ScorestreamError, Unavailable
 from scorestream_client.kafka.topics import Outgoing

@@ -18,7 +18,7 @@ from scorestream.reports.ab_test import (
     verdict_in_words,
 )
 from scorestream.reports.compare_notes import NOUNS, UNSCORED, By, notes_on, some, still_waiting, unequal_shares
-from scorestream.reports.matching import REWARD_COLUMNS, Filters, Matching
+from scorestream.reports.matching import IS_TRIAL, REWARD_COLUMNS, Filters, Matching
 from scorestream.reports.paired import TIE, Pairs
 from scorestream.reports.query import Reply
 from scorestream.scores.stand_ins import ScoreSums
@@ -162,11 +162,11 @@ def _about_sides(
 ) -> list[Row]:
     """Run a statement in which `$TRACES` are the traces that match and have one of the names."""
     matching = Matching(connection, tenant_id, query, with_offline=with_offline)
-    rewards = "rewards_with_runs" if query.by == "run" else "all_rewards" if with_offline else "rewards_of_production"
+    rewards = _SQL["rewards_with_runs" if query.by == "run" else "rewards"].decode()
     parts = {
         "BY": _column(query.by),
         "NAMES": matching.bind(names),
-        "REWARDS": _SQL[rewards].decode(),
+        "REWARDS": rewards.format(counted=IS_TRIAL if with_offline else "t.offline_run IS NULL"),
         "REWARD_MATCHES": matching.rows_of("r", REWARD_COLUMNS),
     }
     traces = matching.filled(_SQL["live" if query.live else "frozen"], **parts)

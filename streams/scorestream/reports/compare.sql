@@ -1,15 +1,12 @@
--- name: all_rewards
-SELECT * FROM scorestream.rewards
-
--- name: rewards_of_production
+-- name: rewards
 -- A reward belongs to the run that its trace is in now, which a later outcome may have changed.
 -- As a join, this would read every offline trace for each reward while the statistics know of no run.
 SELECT * FROM scorestream.rewards r
 WHERE EXISTS (SELECT FROM scorestream.traces t
-              WHERE t.trace_urn = r.trace_urn AND t.tenant_id = r.tenant_id AND t.offline_run IS NOT NULL) IS false
+              WHERE t.trace_urn = r.trace_urn AND t.tenant_id = r.tenant_id AND NOT ({counted})) IS false
 
 -- name: rewards_with_runs
-SELECT r.*, t.offline_run FROM scorestream.rewards r JOIN scorestream.traces t USING (trace_urn, tenant_id)
+SELECT r.*, t.offline_run FROM scorestream.rewards r JOIN scorestream.traces t USING (trace_urn, tenant_id) WHERE {counted}
 
 -- name: frozen
 -- The traces of both sides, each with the score that counts, or else the reason that it is left out.

@@ -57,7 +57,7 @@ def _sort(text: str) -> str:
 
 
 class ListingQuery(Filters):
-    sees_offline = True
+    sees_offline = sees_retries = True
 
     sort: Annotated[str, AfterValidator(_sort)] = Field(
         "time", description="time, composite, satisfaction or metric:NAME. Unknown scores come last."

@@ -12,6 +12,7 @@ import orjson
 from psycopg.rows import TupleRow, dict_row
 from pydantic import Field, model_validator
 
+from scorestream.evaluations.definitions import RETRY_TAG
 from scorestream.postgres.connection import Connection, Row
 from scorestream.postgres.database import snapshot
 from scorestream.postgres.statements import statements
@@ -41,6 +42,8 @@ _COMPARISONS = {
 _OUTCOME_COLUMNS = ("timestamp", "agent", "variant", "task_type", "group_id", "policy_version", "status")
 REWARD_COLUMNS = {name: name for name in _OUTCOME_COLUMNS} | {"composite": "reward"}
 """For `Matching.rows_of`: a reward is selected by the fields and the score that were frozen with it."""
+IS_TRIAL = f"(t.tags ? '{RETRY_TAG}') IS NOT true"
+"""Leaves out an experiment's retries. Only the tasks that looked worse have them, so they would bias any figure."""
 
 
 class Filters(TraceFilters, Parameters):
@@ -48,6 +51,8 @@ class Filters(TraceFilters, Parameters):
 
     sees_offline: ClassVar[bool] = False
     """Whether offline traces match where no run is named. Otherwise only production's do."""
+    sees_retries: ClassVar[bool] = False
+    """Whether an experiment's retries match, as they do where traces are listed and not summed."""
 
     since: Moment | None = Field(
         None,
@@ -90,8 +95,8 @@ class Matching:
         self._conditions = {name: self._condition(name, value) for name, value in filters.given().items()}
         period = [self._conditions[name] for name in ("since", "until") if name in self._conditions]
         is_production = not (with_offline or filters.sees_offline or filters.run)
-        production = "t.offline_run IS NULL" if is_production else ""
-        self.span = _all(['t."timestamp" IS NOT NULL', self._of_tenant("t"), *period, production])
+        counted = "t.offline_run IS NULL" if is_production else "" if filters.sees_retries else IS_TRIAL
+        self.span = _all(['t."timestamp" IS NOT NULL', self._of_tenant("t"), *period, counted])
         """The part of `where` that a walk along the index on time applies."""
         self.where = _all([self.span, *(each for each in self._conditions.values() if each not in period)])
 
@@ -198,8 +203,8 @@ class Matching:
                 return _PARTS["has_outcome"].format(conditions=f"o.{name} = {self.bind(value)}")
             case "counted_in":
                 score = FIGURE_SCORES.get(value) or self.metric(value.removeprefix("metric:"))
-                production = "" if self._filters.run else "t.offline_run IS NULL"
-                return _all(["t.status IS NOT NULL", production, f"{score} IS NOT NULL"])
+                counted = IS_TRIAL if self._filters.run else "t.offline_run IS NULL"
+                return _all(["t.status IS NOT NULL", counted, f"{score} IS NOT NULL"])
             case "evaluation":
                 return self._among(_PARTS["has_failed"])
             case "comment":

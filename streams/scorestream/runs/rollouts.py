@@ -6,11 +6,15 @@ from psycopg.rows import dict_row
 
 from scorestream.postgres.connection import Connection, Row
 from scorestream.postgres.statements import statements
+from scorestream.reports.matching import IS_TRIAL
 from scorestream.reports.passing import PASSED, gate_of, gates_as_json
 from scorestream.runs.steps import StepSums
 from scorestream_client.rules import Rules
 
-_OF_STEP = "t.tenant_id = %(tenant_id)s AND t.offline_run = %(run)s AND coalesce(t.policy_version, '') = %(step)s"
+_OF_STEP = (
+    "t.tenant_id = %(tenant_id)s AND t.offline_run = %(run)s AND coalesce(t.policy_version, '') = %(step)s "
+    f"AND {IS_TRIAL}"
+)
 _PARTS = statements(__file__, OF_STEP=_OF_STEP, PASSED=PASSED, GATE=gate_of("%(gates)s"), EQUAL=1e-9)
 _SQL = {name: text.replace(b"{ROLLOUTS}", _PARTS["rollouts"]) for name, text in _PARTS.items()}
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from psycopg.rows import dict_row
 
-from scorestream.evaluations.definitions import EXPERIMENT_TAG
+from scorestream.evaluations.definitions import EXPERIMENT_TAG, RETRY_TAG
 from scorestream.evaluations.reasoning import reasonings
 from scorestream.evaluations.store.results import score_of
 from scorestream.postgres.connection import Connection, Row
@@ -19,7 +19,6 @@ _SQL = statements(__file__)
 
 TASK_TAG = f"{EXPERIMENT_TAG}.task"
 """Its value is a digest of what the task asks and expects."""
-RETRY_TAG = f"{EXPERIMENT_TAG}.retry"
 _TEXT_BYTES = 10_000
 _NO_JUDGE = (
     "No judge applied: add one to the settings, see that its `when` covers the task, and run `scorestream init`."

@@ -48,7 +48,7 @@ _ROWS_AT_ONCE = {
 
 
 class ExportQuery(Filters):
-    sees_offline = True
+    sees_offline = sees_retries = True
 
     kind: Annotated[Kind, AnyCase] = Field(description="What to export.")
     min_score: float | None = Field(
