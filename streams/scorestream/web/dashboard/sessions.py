@@ -48,8 +48,6 @@ def _visit(request: Request, service: Shared, bearer: Bearer, tenant: Id | None 
     # The visit is stored before the check, so that a 403 page has the menu of the caller's own tenant.
     visit = request.state.visit = Visit(caller, caller.tenant_id or tenant or [*tenants, "default"][0], tenants)
     caller.require("read", tenant_id=tenant or caller.tenant_id)
-    with service.quick_pool.use() as connection:
-        visit = request.state.visit = visit._replace(has_offline_traces=has_offline_traces(connection, visit.tenant_id))
     wait(readings, _STATUS_SECONDS)
     return visit
 
@@ -59,7 +57,14 @@ async def _visit_in_turn(service: Shared, visit: Annotated[Visit, Depends(_visit
         yield visit
 
 
-Visitor = Annotated[Visit, Depends(_visit_in_turn)]
+def _visit_with_menu(request: Request, service: Shared, visit: Annotated[Visit, Depends(_visit_in_turn)]) -> Visit:
+    """It reads traces, so it waits for the visit's turn."""
+    with service.pool.use() as connection:
+        visit = request.state.visit = visit._replace(has_offline_traces=has_offline_traces(connection, visit.tenant_id))
+    return visit
+
+
+Visitor = Annotated[Visit, Depends(_visit_with_menu)]
 
 
 async def read_form(request: Request) -> dict[str, str]:
