@@ -86,7 +86,8 @@ def test_a_page_refreshes_around_an_open_letter_a_focused_link_and_selected_text
 @pytest.mark.parametrize("fault", ["refuse", "hang", "502"])
 def test_without_its_server_a_page_stops_saying_ok_and_shows_its_age(stack, page, fault):
     page.goto("/operations")
-    expect(page.locator("#lag strong")).to_have_text(["ok", "0", "0.0 s", "2", "1"])
+    refused = len(stack.site.messages("dead-letters"))
+    expect(page.locator("#lag strong")).to_have_text(["ok", "0", "0.0 s", str(refused), "1"])
     page.locator("#dead-letters summary").click()
     page.locator("main").evaluate(SELECT)
     stack.proxy.turn(fault)
