@@ -20,11 +20,11 @@ quick: .venv/.installed-dev
 	$(BIN)/pytest -n 2 -m "not server and not installs" $(ARGS)
 
 # The tests start hundreds of processes. Where PYTHONDONTWRITEBYTECODE is set, each would compile the source again.
-# Most of them wait for a server more than they compute, so two cores carry five at once.
+# Most of them wait for a server more than they compute, so two cores carry four at once.
 test:
 	@$(MAKE) --no-print-directory -j 2 lint test-programs
 	$(BIN)/python -m compileall -q streams client
-	$(BIN)/pytest -n 5 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(BIN)/pytest -n 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 # The tests against large third-party programs, each of which is installed on its first run.
 integrations: .venv/.installed-dev test-programs

@@ -185,6 +185,7 @@ def test_an_abandoned_request_logs_no_traceback_but_a_fault_does(caplog, error, 
         asyncio.shield(task).cancel()
         await asyncio.wait([task])
 
+    caplog.set_level(logging.ERROR, "aiokafka")  # A `doctor` that ran in this process has silenced it.
     asyncio.run(abandon())
     error.__traceback__ = None
     gc.collect()
