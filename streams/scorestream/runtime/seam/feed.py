@@ -138,7 +138,10 @@ class Feed:
             self.rewind(topic, {})
 
     async def _fetch(self) -> None:
-        wait_ms = 100 if self._is_full() else 400  # Room that a full queue gains is noticed only after this wait.
+        # A wait inside aiokafka would not notice the room that a full queue gains.
+        is_blocked = any(queue.full for queue in self._queues.values())
+        wait_ms = 0 if is_blocked else 100 if self._is_full() else 400
+        self._room.clear()
         for _ in range(200):
             wanted = [
                 TopicPartition(queue.name, partition)
@@ -149,9 +152,7 @@ class Feed:
             if not wanted:
                 # A coordinator that failed stays parked until its error is collected.
                 self._consumer._coordinator.check_errors()
-                with self._consumer._subscription.fetch_context(), suppress(TimeoutError):
-                    self._room.clear()
-                    await asyncio.wait_for(self._room.wait(), 0.05)
+                is_blocked = True
                 break
             if not await self._fill(wanted, wait_ms):
                 break
@@ -159,7 +160,18 @@ class Feed:
         for queue in self._queues.values():
             if queue.messages:
                 queue.changed.set()
-        await asyncio.sleep(0)
+        await (self._room_or_messages() if is_blocked else asyncio.sleep(0))
+
+    async def _room_or_messages(self) -> None:
+        waits = [asyncio.ensure_future(self._room.wait()), self._consumer._fetcher._create_fetch_waiter()]
+        try:
+            with self._consumer._subscription.fetch_context():
+                done, _ = await asyncio.wait(waits, timeout=0.05, return_when=asyncio.FIRST_COMPLETED)
+            for ended in done:
+                ended.result()  # aiokafka passes a refused subscription to its waiters.
+        finally:
+            for wait in waits:
+                wait.cancel()
 
     def _is_held(self, queue: _Queue) -> bool:
         return queue is self._queues[Topic.RECORDS] and time.monotonic() < self._hold_until and self._inputs_behind()
