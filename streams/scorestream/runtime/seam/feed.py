@@ -25,8 +25,7 @@ from scorestream_client.settings import Settings
 log = logging.getLogger("scorestream")
 
 BATCH_MESSAGES = {Topic.OUTCOMES: 2_000, Topic.SIGNALS: 6_000, Topic.SPANS: 3_000, Topic.RECORDS: 12_000}
-BATCH_BYTES = dict.fromkeys(BATCH_MESSAGES, 8_000_000) | {Topic.SPANS: 3_000_000}
-"""Spans have a smaller batch, since the joiner and the outcomes stage are at work on the same text beside them."""
+BATCH_BYTES = 8_000_000
 _RECORDS_BESIDE_INPUTS = 6_000
 """The sink's batch size while the inputs' batches are full, which saves memory in a long backlog."""
 _HOLD_SECONDS = 4
@@ -64,7 +63,7 @@ class Feed:
     def __init__(self, consumer: AIOKafkaConsumer, settings: Settings, health: Health, wakeups: Wakeups) -> None:
         self._consumer, self._health, self._wakeups = consumer, health, wakeups
         self._queues = {
-            topic: _Queue(topic.named(settings), BATCH_BYTES[topic], BATCH_MESSAGES[topic]) for topic in CONSUMED
+            topic: _Queue(topic.named(settings), BATCH_BYTES, BATCH_MESSAGES[topic]) for topic in CONSUMED
         }
         self._by_name = {queue.name: queue for queue in self._queues.values()}
         self._input_names = {self._queues[topic].name for topic in INPUTS}

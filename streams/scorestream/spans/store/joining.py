@@ -37,7 +37,8 @@ _OPEN, _JOINED = Sweeps(_SQL["poll_open"]), Sweeps(_SQL["poll_joined"])
 
 _ROUND_TRACES = 5_000
 _TRACES_AT_ONCE = 500
-_BYTES_AT_ONCE = 4_000_000
+_BYTES_AT_ONCE = 32_000_000
+"""It bounds how long a transaction lasts. Spans are loaded a page at a time, so it does not set the memory."""
 _SEALED_AT_ONCE = 200
 
 
