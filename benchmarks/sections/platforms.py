@@ -19,8 +19,8 @@ from benchmarks.report import Figure
 from benchmarks.usage import peak_memory_mb
 
 SCORED_RUNS = 1_000
-SCORES_A_RUN = 20
-"""Of each kind."""
+SCORES_A_RUN = 10
+"""Of each kind. Phoenix loses scores once over 10,922 wait at a time, as its query then has too many parameters."""
 LOT = 100
 KINDS = ("ratings", "judges' scores")
 _RETRIED = (429, 502, 503, 504)
