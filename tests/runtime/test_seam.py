@@ -76,7 +76,10 @@ def test_each_override_still_overrides_and_takes_the_same_arguments(ours, name):
         (AIOKafkaClient, "_sync_task"),
         (resets.Connection, "_writer"),
         (fetcher.Fetcher, "_prefetch_backoff _fetch_task _records _fetch_min_bytes _fetch_max_wait_ms"),
-        (fetcher.Fetcher, "_get_actions_per_node _notify _wait_consume_future _proc_fetch_request _create_fetch_waiter"),
+        (
+            fetcher.Fetcher,
+            "_get_actions_per_node _notify _wait_consume_future _proc_fetch_request _create_fetch_waiter",
+        ),
         (fetcher.FetchRequest, "_min_bytes _max_wait_ms _topics"),
         (subscription_state.TopicPartitionState, "lso has_valid_position position"),
         (runs.Runs, "_tp _records _aborted_producers _consume_aborted_up_to _contains_abort_marker next_fetch_offset"),

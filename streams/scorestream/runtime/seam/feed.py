@@ -62,9 +62,7 @@ class _Queue:
 class Feed:
     def __init__(self, consumer: AIOKafkaConsumer, settings: Settings, health: Health, wakeups: Wakeups) -> None:
         self._consumer, self._health, self._wakeups = consumer, health, wakeups
-        self._queues = {
-            topic: _Queue(topic.named(settings), BATCH_BYTES, BATCH_MESSAGES[topic]) for topic in CONSUMED
-        }
+        self._queues = {topic: _Queue(topic.named(settings), BATCH_BYTES, BATCH_MESSAGES[topic]) for topic in CONSUMED}
         self._by_name = {queue.name: queue for queue in self._queues.values()}
         self._input_names = {self._queues[topic].name for topic in INPUTS}
         self._assignment: Any = None
