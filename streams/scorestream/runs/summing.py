@@ -1,8 +1,10 @@
 """The loop that sums the steps that have changed, and so keeps each run's warnings current."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from scorestream.postgres.connection import Link
+from scorestream.postgres.connection import Connection, Link
 from scorestream.postgres.statements import statements
 from scorestream.runs.store import sum_again
 from scorestream.runtime.health import Health
@@ -23,7 +25,7 @@ class RunSummer:
     """Every worker runs one, and one at a time has the turn."""
 
     def __init__(self, settings: Settings, health: Health) -> None:
-        self._health, self._link = health, Link(settings, _LONGEST_STEP_SECONDS, by_key=False)
+        self._health, self._link = health, Link(settings, by_key=False)
 
     def run(self) -> None:
         """Blocks until the worker stops."""
@@ -39,10 +41,20 @@ class RunSummer:
                 if not connection.value(_SQL["take_turn"]):
                     return _IDLE_SECONDS
                 oldest = connection.tuples(_SQL["oldest"], (_STEPS_AT_ONCE,))
-                self._health.retire(_PART)  # A huge step may take longer than a part is allowed to be silent.
-                for tenant_id, run, steps in oldest:
-                    sum_again(connection, tenant_id, run, steps)
-                self._health.beat(_PART)
+                with self._patiently(connection):
+                    for tenant_id, run, steps in oldest:
+                        sum_again(connection, tenant_id, run, steps)
         worked = time.monotonic() - began
         is_behind = sum(len(steps) for *_, steps in oldest) == _STEPS_AT_ONCE
         return worked / _REST_TO_WORK if is_behind else max(_BUSY_SECONDS, _REST_TO_WORK * worked)
+
+    @contextmanager
+    def _patiently(self, connection: Connection) -> Iterator[None]:
+        """A huge step may take longer than a part, or its link, is otherwise allowed to be silent."""
+        usual_seconds, connection.reply_timeout_seconds = connection.reply_timeout_seconds, _LONGEST_STEP_SECONDS
+        self._health.retire(_PART)
+        try:
+            yield
+        finally:
+            connection.reply_timeout_seconds = usual_seconds
+            self._health.beat(_PART)
