@@ -48,6 +48,7 @@ def false_statistics(lab, traces=30_000):
     trial = lab.trial()
     site = trial.site
     site.config.write_text(site.config.read_text().replace('["tests.faults.judge"]', "[]"))
+    site.run("evaluations", "retire", "graded")
     tables = site.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'scorestream'")
     site.sql(";".join(f"ALTER TABLE {row['tablename']} SET (autovacuum_enabled = false)" for row in tables))
     worker = trial.worker()
