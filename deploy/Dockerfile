@@ -1,4 +1,4 @@
-# Build from the repository's root: docker build -f deploy/Dockerfile -t scorestream:0.2.0 .
+# Build from the repository's root: docker build -f deploy/Dockerfile -t scorestream:0.3.0 .
 
 # The full image has a compiler, for platforms on which a dependency has no wheel.
 FROM python:3.11-bookworm AS build

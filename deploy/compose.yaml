@@ -2,7 +2,7 @@
 name: scorestream
 
 x-scorestream: &scorestream
-  image: scorestream:0.2.0
+  image: scorestream:0.3.0
   pull_policy: never
   environment:
     SCORESTREAM_KAFKA: kafka:19092

@@ -25,7 +25,7 @@ spec:
           emptyDir: {}
       containers:
         - name: api
-          image: scorestream:0.2.0
+          image: scorestream:0.3.0
           args: [serve, --host, 0.0.0.0, --port, "8000"]
           env:
             - {name: SCORESTREAM_CONFIG, value: /etc/scorestream/scorestream.toml}

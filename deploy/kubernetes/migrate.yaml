@@ -25,7 +25,7 @@ spec:
           emptyDir: {}
       initContainers:
         - name: init
-          image: scorestream:0.2.0
+          image: scorestream:0.3.0
           args: [init]
           env:
             - {name: SCORESTREAM_CONFIG, value: /etc/scorestream/scorestream.toml}
@@ -44,7 +44,7 @@ spec:
             limits: {memory: 512Mi}
       containers:
         - name: prometheus-key
-          image: scorestream:0.2.0
+          image: scorestream:0.3.0
           args: [keys, create, --role, admin, --name, prometheus, --token-env, PROMETHEUS_TOKEN]
           env:
             - {name: SCORESTREAM_CONFIG, value: /etc/scorestream/scorestream.toml}

@@ -24,7 +24,7 @@ spec:
           emptyDir: {}
       containers:
         - name: worker
-          image: scorestream:0.2.0
+          image: scorestream:0.3.0
           args: [worker, --host, 0.0.0.0, --port, "9100"]
           env:
             - {name: SCORESTREAM_CONFIG, value: /etc/scorestream/scorestream.toml}

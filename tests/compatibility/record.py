@@ -12,7 +12,7 @@ from pathlib import Path
 from benchmarks.bench import local_stack
 from scorestream.local.postgres import find_programs
 from scorestream_schemas.export import MODELS
-from tests.compatibility.releases import TOKEN, settings_of, write_lines
+from tests.compatibility.releases import BY_HTTP, TOKEN, settings_of, write_lines
 from tests.compatibility.rows import public_rows
 from tests.compatibility.surface import surface
 from tests.support import spans
@@ -52,7 +52,7 @@ def fill(site):
     send(*((message.topic, message.event) for message in Stream(3, DAY).take(7, duplicated=0, bad=0)))
     send(*(extra(f"path-{number}", steps=["find", "refund"]) for number in range(5)), extra("erased"))
     send(extra("mined", steps=["find", "ask", "ask", "refund"], group_id="rollouts"))
-    send(*additions())
+    send(*additions(), *offline_and_priced())
     label_and_score(site)
     settle(site)
     assert site.sql("SELECT 1 FROM traces WHERE trace_urn = 'mined' AND kept IS NOT NULL")
@@ -82,8 +82,19 @@ def additions():
         yield extra(urn, agent="ancient", input=f"Asked in {year}", timestamp=f"{year}-01-01T00:00:00Z", backfill=True)
 
 
+def offline_and_priced():
+    """A run of two steps, a crash with a priced call and a category, and a trace for a ready-made judge."""
+    for number, answer in enumerate((999, 0, 999, 999)):
+        step = {"offline_run": "run", "policy_version": str(number // 2), "group_id": f"group-{number // 2}"}
+        yield extra(f"rollout-{number}", agent="policy", task_type="proof", output=f"answer {answer}", **step)
+    call = {"model": "our-model", "input_tokens": 1000, "output_tokens": 1000}
+    yield extra("crashed", status="failure", model_calls=[call], error={"type": "TimeoutError", "message": "Late."})
+    yield "signals", vote("extra", "crashed", "kind", "loop", actor="sorter") | {"timestamp": str(DAY)}
+    yield extra("asked", agent="quiz", input="2 + 2?", output="4", data={"expected": 4})
+
+
 def label_and_score(site):
-    """A label from the random queue, and two scores as Langfuse sends them, of which one stays raw."""
+    """A label from the random queue, two of Langfuse's scores, of which one stays raw, and a reward by HTTP."""
     server = site.start("serve", "--port", 0)
     with client_of(server, make_key(site, "review", "extra", "reviewer")) as api:
         route = "/v1/tenants/extra/review"
@@ -94,6 +105,7 @@ def label_and_score(site):
             {"id": name, "name": name, "traceId": spans.TRACE, "value": 4} for name in ("helpfulness", "undeclared")
         ]
         api.post("/api/public/scores", json=scores).raise_for_status()
+        api.post("/v1/tenants/extra/rewards", json=[BY_HTTP]).raise_for_status()
     server.stop()
 
 

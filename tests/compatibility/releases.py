@@ -5,6 +5,8 @@ from pathlib import Path
 
 RELEASES = sorted(Path(__file__).parent.glob("v*_*"))
 TOKEN = "a-token-that-only-these-dumps-accept"
+BY_HTTP = {"trace_urn": "by-http", "task_type": "proof", "output": "answer 999", "output_tokens": 2}
+"""From 0.3 on, a dump has the reward of this request."""
 
 
 def settings_of(release):

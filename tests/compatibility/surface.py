@@ -16,7 +16,7 @@ from scorestream_schemas.export import MODELS
 VIEWS = (
     *("trace_scores", "current_scores", "outcomes", "feedback_records", "feedback_results"),
     *("rollup_scores", "metric_scores", "rewards", "feedback_definitions", "feedback_names", "pattern_steps"),
-    "raw_feedback",
+    *("raw_feedback", "trace_categories"),
 )
 _COLUMNS = """SELECT concat_ws(' ', 'view', table_schema || '.' || table_name, column_name, udt_name) AS line
               FROM information_schema.columns

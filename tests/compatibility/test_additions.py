@@ -4,11 +4,12 @@ import json
 
 import pytest
 
-from tests.compatibility.releases import RELEASES, read_lines, settings_of
+from tests.compatibility.releases import BY_HTTP, RELEASES, read_lines, settings_of
 from tests.compatibility.rows import public_rows
 from tests.support import spans
 from tests.support.backups import restore
 from tests.support.reviewing import judged, outcome, vote
+from tests.support.serving import client_of, make_key
 
 
 @pytest.mark.parametrize("release", RELEASES[1:], ids=lambda release: release.name)
@@ -53,3 +54,25 @@ def test_horizons_kept_records_rubrics_spans_placed_signals_and_labels_still_wor
     assert column("composite", "trace_scores", "proof") == [0.625]
     [label] = site.sql("SELECT metadata FROM feedback_records WHERE actor_urn = 'reviewer'")
     assert label["metadata"]["review_queue"] == "random"
+
+
+@pytest.mark.parametrize("release", RELEASES[2:], ids=lambda release: release.name)
+def test_runs_categories_costs_and_requests_for_rewards_still_work(make_site, release):
+    def urns(*filters):
+        return [item["trace_urn"] for item in site.json("traces", "--tenant", "extra", *filters)]
+
+    site = make_site(settings_of(release), init=False)
+    restore(site, (release / "dump.sql").read_bytes())
+    site.init(1)
+    site.start("worker")
+    assert urns("--category", "kind:loop") == urns("--error", "TimeoutError") == ["crashed"]
+    assert urns("--category", "length:short") == ["asked"]
+    assert site.sql("SELECT cost_usd FROM outcomes WHERE trace_urn = 'crashed'") == [{"cost_usd": 0.01}]
+    with client_of(site.start("serve", "--port", 0), make_key(site, "write", "extra")) as api:
+        route = "/v1/tenants/extra/rewards"
+        assert api.post(route, json=[BY_HTTP]).json()[0]["reward"] == 0.875
+        assert api.post(route, json=[BY_HTTP | {"output": "answer 0"}]).status_code == 409
+        late = {"trace_urn": "late", "output": "answer 0", "offline_run": "run", "policy_version": "1"}
+        api.post(route, json=[BY_HTTP | late | {"group_id": "group-1"}]).raise_for_status()
+    steps = site.json("runs", "show", "run", "--tenant", "extra")["steps"]
+    assert [(step["rollouts"], step["flat_groups"]) for step in steps] == [(2, 0), (3, 0)]

@@ -5,7 +5,7 @@ import pytest
 from tests.compatibility.releases import RELEASES, settings_of
 from tests.compatibility.surface import surface
 
-_REFUSED_FOR = {"v0_1": ["status"], "v0_2": []}
+_REFUSED_FOR = {"v0_1": ["status"], "v0_2": [], "v0_3": []}
 
 pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
 

@@ -1,0 +1,1 @@
+"""Release 0.3, as its users have it."""
